@@ -1,21 +1,42 @@
 """The Celery app. Its broker is the database, unless PHYTOSCORE_BROKER_URL names another."""
 
 import os
+from collections.abc import Collection
+from importlib import import_module
 
 from celery import Celery
 from django.conf import settings
 from psycopg.conninfo import conninfo_to_dict, make_conninfo
 
+from trials.queues import HEAVY
+
 app = Celery("phytoscore", include=["imaging.tasks", "models_ml.tasks"])
 app.set_default()
+
+
+def queues() -> dict[str, str]:
+    """Each kind of job, with the queue that its task names."""
+    modules = [import_module(name).__name__ for name in app.conf.include]
+    ours = (task for task in app.tasks.values() if task.__module__ in modules)
+    return {task.name: getattr(task, "waits_in", HEAVY) for task in ours}
+
+
+def kinds_in(chosen: Collection[str]) -> list[str]:
+    return [kind for kind, queue in queues().items() if queue in chosen]
+
+
 app.conf.update(
     broker_url=settings.BROKER_URL or "pgmq://database",
     broker_connection_max_retries=None,
     task_ignore_result=True,
+    task_routes=[lambda kind, *_, **__: {"queue": queues()[kind]}],
     worker_enable_remote_control=False,
     worker_hijack_root_logger=False,
     worker_prefetch_multiplier=1,
 )
+if settings.BROKER_URL.startswith("redis"):
+    # Otherwise a Redis that has stopped answering would hold a request for ever.
+    app.conf.broker_transport_options = {"socket_connect_timeout": 3, "socket_timeout": 5}
 if not settings.BROKER_URL:
     # pgmq misreads a socket's address in a URL, and drops TLS options, which libpq then takes
     # from the environment.

@@ -24,7 +24,9 @@ COMMANDS = (
     "train",
     "evaluate",
     "recipe",
+    "web",
     "worker",
+    "create-account",
 )
 
 

@@ -6,12 +6,19 @@ from typing import Any
 
 import dj_database_url
 
+from phytoscore import environment
+
 DATA = Path(os.environ.get("PHYTOSCORE_DATA", "data"))
 SCRATCH = DATA / "scratch"
 SECRET_KEY = os.environ.get("PHYTOSCORE_SECRET_KEY", "")
 DATABASE_URL = os.environ.get("DATABASE_URL", "postgresql:///phytoscore")
 BROKER_URL = os.environ.get("PHYTOSCORE_BROKER_URL", "")
+PUBLIC_URL = environment.public_url()
+PROXIES = environment.proxies()
 HTTPS_HOSTS = os.environ.get("PHYTOSCORE_HTTPS_HOSTS", "").split()
+if PUBLIC_URL.startswith("https:"):
+    HTTPS_HOSTS.append(environment.host_of(PUBLIC_URL))
+    CSRF_TRUSTED_ORIGINS = [PUBLIC_URL]
 
 DEBUG = False
 ALLOWED_HOSTS = ["127.0.0.1", "localhost", *HTTPS_HOSTS]
@@ -32,6 +39,7 @@ INSTALLED_APPS = [
     "phytoscore",
 ]
 MIDDLEWARE = [
+    "frontend.proxies.behind_proxy",
     "django.middleware.security.SecurityMiddleware",
     "frontend.middleware.guards",
     "whitenoise.middleware.WhiteNoiseMiddleware",
@@ -61,6 +69,7 @@ TEMPLATES = [
 DATABASES = {
     "default": dj_database_url.parse(DATABASE_URL, conn_max_age=600, conn_health_checks=True)
 }
+DATABASES["default"].setdefault("OPTIONS", {}).setdefault("connect_timeout", 5)
 DEFAULT_AUTO_FIELD = "django.db.models.BigAutoField"
 
 _files: dict[str, Any] = {
@@ -68,9 +77,7 @@ _files: dict[str, Any] = {
     "OPTIONS": {"location": DATA / "files", "allow_overwrite": True},
 }
 if _bucket := os.environ.get("PHYTOSCORE_S3_BUCKET"):
-    # Without a size, a file that is read stays in memory however large it is.
-    _options = {"bucket_name": _bucket, "max_memory_size": 16 * 2**20}
-    _files = {"BACKEND": "storages.backends.s3.S3Storage", "OPTIONS": _options}
+    _files = {"BACKEND": "trials.bucket.Bucket", "OPTIONS": {"bucket_name": _bucket}}
 STORAGES = {
     "default": _files,
     "staticfiles": {"BACKEND": "django.contrib.staticfiles.storage.StaticFilesStorage"},
@@ -92,14 +99,22 @@ LOGIN_REDIRECT_URL = "home"
 # Cookies ignore ports, so Django's default names would clash with other programs on this host.
 SESSION_COOKIE_NAME = "phytoscore_session"
 CSRF_COOKIE_NAME = "phytoscore_csrf"
-SESSION_COOKIE_SECURE = CSRF_COOKIE_SECURE = bool(HTTPS_HOSTS)
-# It counts wrong passwords, and the default of 300 entries would let a guesser push them out.
-CACHES = {
-    "default": {
-        "BACKEND": "django.core.cache.backends.locmem.LocMemCache",
-        "OPTIONS": {"MAX_ENTRIES": 100_000},
-    }
-}
+SESSION_COOKIE_SECURE = CSRF_COOKIE_SECURE = SECURE_SSL_REDIRECT = bool(HTTPS_HOSTS)
+SECURE_REDIRECT_EXEMPT = ["^healthz$"]
+SECURE_PROXY_SSL_HEADER = ("HTTP_X_FORWARDED_PROTO", "https") if HTTPS_HOSTS else None
+SECURE_HSTS_SECONDS = 365 * 24 * 3600 if HTTPS_HOSTS else 0
+SECURE_HSTS_INCLUDE_SUBDOMAINS = SECURE_HSTS_PRELOAD = bool(HTTPS_HOSTS)
+
+_mail = environment.mail_server()
+EMAIL_BACKEND = f"django.core.mail.backends.{'smtp' if _mail.host else 'dummy'}.EmailBackend"
+EMAIL_HOST, EMAIL_PORT = _mail.host, _mail.port
+EMAIL_HOST_USER, EMAIL_HOST_PASSWORD = _mail.user, _mail.password
+EMAIL_USE_TLS, EMAIL_USE_SSL = _mail.scheme == "smtp", _mail.scheme == "smtps"
+EMAIL_TIMEOUT = 10
+DEFAULT_FROM_EMAIL = (
+    os.environ.get("PHYTOSCORE_EMAIL_FROM")
+    or f"Phytoscore <phytoscore@{environment.host_of(PUBLIC_URL) or 'localhost'}>"
+)
 
 TIME_ZONE = "UTC"
 USE_I18N = False
@@ -112,8 +127,7 @@ REST_FRAMEWORK = {
     ],
     "DEFAULT_PERMISSION_CLASSES": ["rest_framework.permissions.IsAuthenticated"],
     "DEFAULT_RENDERER_CLASSES": ["rest_framework.renderers.JSONRenderer"],
-    "DEFAULT_THROTTLE_CLASSES": ["rest_framework.throttling.UserRateThrottle"],
-    "DEFAULT_THROTTLE_RATES": {"user": "6000/min"},
+    "DEFAULT_THROTTLE_CLASSES": ["frontend.api.throttle.RequestLimit"],
     "DEFAULT_SCHEMA_CLASS": "drf_spectacular.openapi.AutoSchema",
     "EXCEPTION_HANDLER": "frontend.api.base.error_response",
     "TEST_REQUEST_DEFAULT_FORMAT": "json",
@@ -136,7 +150,10 @@ LOGGING = {
     "version": 1,
     "disable_existing_loggers": False,
     "formatters": {"plain": {"format": "{asctime} {levelname} {name}: {message}", "style": "{"}},
-    "handlers": {"stderr": {"class": "logging.StreamHandler", "formatter": "plain"}},
+    "filters": {"outages": {"()": "phytoscore.logs.BriefOutages"}},
+    "handlers": {
+        "stderr": {"class": "logging.StreamHandler", "formatter": "plain", "filters": ["outages"]}
+    },
     "root": {"handlers": ["stderr"], "level": "WARNING"},
     "loggers": {"django.request": {"level": "ERROR"}},
 }

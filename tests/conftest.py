@@ -5,7 +5,6 @@ from types import SimpleNamespace
 
 import pytest
 from django.conf import settings as django_settings
-from django.core.cache import cache
 from hypothesis import settings
 
 from phytoscore.running.postgres import ROLE, Cluster
@@ -45,7 +44,6 @@ def people(db, settings, tmp_path):
     here = files | {"OPTIONS": files["OPTIONS"] | {"location": tmp_path / "files"}}
     settings.STORAGES = settings.STORAGES | {"default": here}
     settings.SCRATCH = tmp_path / "scratch"
-    cache.clear()
     organisation = Organisation.objects.create(name="Test station")
     return SimpleNamespace(
         **{

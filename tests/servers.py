@@ -9,6 +9,7 @@ import subprocess
 import sys
 import tempfile
 import time
+from contextlib import suppress
 from pathlib import Path
 
 import psutil
@@ -35,30 +36,66 @@ def run(*arguments, program=PROGRAM, **options):
     return subprocess.run(command, capture_output=True, text=True, timeout=600, **options)
 
 
-def eventually(condition, seconds=180):
+def eventually(condition, seconds=180, every_s=0.05):
     """Waits for the condition. The limit only stops a broken run from hanging."""
     deadline = time.monotonic() + seconds
     while not (result := condition()):
         assert time.monotonic() < deadline, "gave up waiting"
-        time.sleep(0.05)
+        time.sleep(every_s)
     return result
 
 
-class Server:
-    def __init__(self, *options, program=PROGRAM, environment=None):
-        self.folder = reachable_folder()
+def kill(processes):
+    for process in processes:
+        with suppress(psutil.NoSuchProcess):
+            process.kill()
+
+
+def ended(processes):
+    def alive(process):
+        with suppress(psutil.NoSuchProcess):
+            return process.status() != psutil.STATUS_ZOMBIE
+
+    return not any(map(alive, processes))
+
+
+def family(process):
+    return [process, *process.children(recursive=True)]
+
+
+class Api:
+    """A client of whatever serves `url`."""
+
+    def __init__(self):
+        self.http = requests.Session()
+        self.http.trust_env = False
+
+    def sign_in(self, access):
+        credentials = {"username": access["username"], "password": access["password"]}
+        token = self.api("POST", "tokens", json=credentials)["token"]
+        self.http.headers["Authorization"] = f"Bearer {token}"
+
+    def request(self, method, path, **options):
+        return self.http.request(method, f"{self.url}/api/v1/{path}", timeout=120, **options)
+
+    def api(self, method, path, **options):
+        response = self.request(method, path, **options)
+        assert response.ok, response.text
+        return response.json()
+
+
+class Server(Api):
+    def __init__(self, *options, program=PROGRAM, environment=None, folder=None):
+        super().__init__()
+        self.folder = folder or reachable_folder()
         self.data = self.folder / "data"
         self.command = [*program, "serve", "--data", str(self.data), "--json", *options]
         self.environment = clean_environment() | (environment or {})
         self.port = 0
-        self.http = requests.Session()
-        self.http.trust_env = False
 
     def __enter__(self):
         self.start()
-        credentials = {"username": self.access["username"], "password": self.access["password"]}
-        token = self.api("POST", "tokens", json=credentials)["token"]
-        self.http.headers["Authorization"] = f"Bearer {token}"
+        self.sign_in(self.access)
         return self
 
     def __exit__(self, *error):
@@ -90,15 +127,11 @@ class Server:
         self.process.stdout.close()
         return self.process.wait(60)
 
-    def request(self, method, path, **options):
-        return self.http.request(method, f"{self.url}/api/v1/{path}", timeout=120, **options)
-
-    def api(self, method, path, **options):
-        response = self.request(method, path, **options)
-        assert response.ok, response.text
-        return response.json()
+    def run(self, *arguments):
+        return run(*arguments, "--data", self.data, env=self.environment)
 
     def child(self, role):
+        """`web`, or a worker by its queue: `short` or `heavy`."""
         return next(p for p in psutil.Process(self.process.pid).children() if role in p.cmdline())
 
     def database(self):

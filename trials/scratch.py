@@ -15,6 +15,7 @@ from django.core.files.storage import default_storage
 
 from trials.errors import InputError
 from trials.models import Asset
+from trials.outages import require_room
 from trials.services.files import copied_intact
 
 COPIES_BYTES = 20 * 2**30
@@ -30,8 +31,14 @@ def scratch_folder() -> Iterator[Path]:
         with contextlib.suppress(OSError), _locked(other, fcntl.LOCK_NB):
             if time.time() - other.stat().st_mtime > UNCLAIMED_S:
                 shutil.rmtree(other)
+    require_room(root)
     with tempfile.TemporaryDirectory(dir=root) as name, _locked(Path(name)):
-        yield Path(name)
+        try:
+            yield Path(name)
+        except Exception:
+            # Libraries have many words for a full disk, and it is full only until this is cleared.
+            require_room(root)
+            raise
 
 
 def local_path(asset: Asset) -> Path:

@@ -1,13 +1,13 @@
 """Checking passwords, with a limit on guesses that the pages and the API share."""
 
+import datetime as dt
 import hashlib
-from contextlib import suppress
 from typing import Any
 
 from django.contrib.auth.backends import ModelBackend
-from django.core.cache import cache
 from django.http import HttpRequest
 
+from trials import counters
 from trials.errors import TooOftenError
 from trials.models import User
 
@@ -36,14 +36,13 @@ class LimitedBackend(ModelBackend):
         known = User.objects.filter(username__iexact=username).first()
         user = super().authenticate(request, known.username if known else username, password)
         if user:
-            cache.delete(name_key)
+            counters.forget(name_key)
         if user and address_key:
-            with suppress(ValueError):
-                cache.decr(address_key)
+            counters.take_back(address_key)
         return user
 
 
 def _count(key: str, limit: int) -> None:
     """Before the password is checked, so that guesses sent side by side all count."""
-    if not cache.add(key, 1, WINDOW_MINUTES * 60) and cache.incr(key) > limit:
+    if counters.count(key, dt.timedelta(minutes=WINDOW_MINUTES)) > limit:
         raise TooOftenError(f"Too many wrong passwords. Try again in {WINDOW_MINUTES} minutes.")

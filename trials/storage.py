@@ -7,6 +7,8 @@ from typing import Any
 
 from django.core.files.storage import FileSystemStorage
 
+from trials.outages import require_room
+
 
 class DurableFolder(FileSystemStorage):
     """A saved file is on the disk before the database is told of it, even if the power fails.
@@ -16,6 +18,7 @@ class DurableFolder(FileSystemStorage):
 
     def _save(self, name: str, content: Any) -> str:
         path = Path(self.path(name))
+        require_room(path.parent, content.size)
         partial = f"{name}.{secrets.token_hex(4)}.partial"
         try:
             super()._save(partial, content)  # type: ignore[misc]

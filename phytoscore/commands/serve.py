@@ -35,7 +35,7 @@ def command(
     demo: bool,
     as_json: bool,
 ) -> None:
-    """Run the database, the web server and a worker, until Ctrl-C.
+    """Run the database, the web server and the workers, until Ctrl-C.
 
     Without --host it listens on this machine only. With it, phones can join by a QR code.
 
@@ -44,13 +44,14 @@ def command(
       phytoscore serve --demo
       phytoscore serve --host
     """
+    from phytoscore.environment import public_url
     from phytoscore.running.installation import Installation
     from phytoscore.running.network import LOOPBACK, place_of
     from phytoscore.running.supervisor import serve
 
     installation = Installation(data)
     place = place_of(host, cert, key, installation.folder)
-    if demo and place.address != LOOPBACK:
+    if demo and (place.address != LOOPBACK or public_url().startswith("https:")):
         click.echo("The demo is left out, since others can reach this server.", err=True)
         demo = False
 

@@ -7,10 +7,12 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
 
+from phytoscore import environment
 from phytoscore.running.postgres import Cluster
 from trials.errors import InputError
 
 KEY_FILE = "secret-key"
+URL_FILE = "address"
 
 
 def default_folder() -> Path:
@@ -23,7 +25,9 @@ class Installation:
     def __init__(self, folder: Path | None, *, create: bool = True) -> None:
         self.folder = (folder or default_folder()).expanduser().resolve()
         if not (self.folder / KEY_FILE).exists():
-            if not create:
+            # With the records elsewhere, the folder is only a place to work in.
+            remote = os.environ.get("DATABASE_URL") and os.environ.get("PHYTOSCORE_S3_BUCKET")
+            if not (create or remote):
                 raise InputError(
                     f"{self.folder} is no data folder. Give --data the one being served."
                 )
@@ -46,6 +50,8 @@ class Installation:
         os.environ["DJANGO_SETTINGS_MODULE"] = "phytoscore.settings"
         os.environ["PHYTOSCORE_DATA"] = str(self.folder)
         os.environ.setdefault("PHYTOSCORE_SECRET_KEY", (self.folder / KEY_FILE).read_text())
+        os.environ.setdefault("PHYTOSCORE_URL", self._served_at())
+        environment.check()
         started = False
         try:
             if self.cluster:
@@ -57,6 +63,15 @@ class Installation:
         finally:
             if self.cluster and (stop_database or (started and not self.is_served())):
                 self.cluster.stop()
+
+    def serve_at(self, url: str) -> None:
+        """Commands that run later get the settings of the server as it was last started."""
+        os.environ["PHYTOSCORE_URL"] = url
+        if self._served_at() != url:
+            write_private(self.folder / URL_FILE, url)
+
+    def _served_at(self) -> str:
+        return (self.folder / URL_FILE).read_text() if (self.folder / URL_FILE).exists() else ""
 
     @contextmanager
     def sole_server(self) -> Iterator[None]:

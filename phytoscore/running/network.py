@@ -24,9 +24,12 @@ class Place:
     name: str = LOOPBACK
     certificate: Certificate | None = None
 
-    def url(self, port: int, *, plain: bool = False) -> str:
-        scheme = "https" if self.certificate and not plain else "http"
-        return f"{scheme}://{_in_url(self.name)}:{port}"
+    def url(self, port: int) -> str:
+        return f"{'https' if self.certificate else 'http'}://{_in_url(self.name)}:{port}"
+
+    def plain_url(self, port: int) -> str:
+        """By address, since a browser that knows the name would insist on HTTPS at every port."""
+        return f"http://{_in_url(self.name if self.address == EVERY else self.address)}:{port}"
 
     @property
     def https_hosts(self) -> list[str]:

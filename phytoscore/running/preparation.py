@@ -1,20 +1,40 @@
-"""Bring the database up to date, and make the first account."""
+"""Bring the database and the storage up to date, and make the first account."""
+
+from typing import Any
 
 import pgtrigger
 from django.conf import settings
+from django.core.files.storage import storages
 from django.core.management import call_command
 from django.db import connection, transaction
 from django.db.migrations.executor import MigrationExecutor
 
 from frontend.views.account import sign_in_link
 from phytoscore.running.installation import write_private
-from trials.models import Organisation, Trial, User
+from trials.errors import InputError
+from trials.models import ApiToken, Asset, Organisation, Role, Trial, User
+from trials.outages import outage
+from trials.services.changes import saved
 from trials.services.people import create_account
 
 GREENHOUSE_SEED = 7
+FIRST_ORGANISATION = "My organisation"
+STAND_INS = [f"simulated-{role}" for role in Role.values]
+# Trials' locks have one number, and those are apart from locks that have two.
+MIGRATING = "1, 1"
 
 
 def migrate() -> None:
+    """Web servers that start together take turns."""
+    with connection.cursor() as cursor:
+        cursor.execute(f"SELECT pg_advisory_lock({MIGRATING})")
+        _migrate()
+        cursor.execute(f"SELECT pg_advisory_unlock({MIGRATING})")
+    if settings.HTTPS_HOSTS:
+        close_demo_accounts()
+
+
+def _migrate() -> None:
     executor = MigrationExecutor(connection)
     if executor.migration_plan(executor.loader.graph.leaf_nodes()):
         call_command("migrate", verbosity=0)
@@ -30,6 +50,55 @@ def migrate() -> None:
                 cursor.execute(get_embedded_install_sql())
 
 
+def close_demo_accounts() -> None:
+    """The demo's scores name them, so they stay, but with no way in that was added since."""
+    stand_ins = User.objects.filter(username__in=STAND_INS, memberships__trial__rendered=True)
+    stand_ins.update(is_active=False, password="!", email="")
+    ApiToken.objects.filter(user__in=stand_ins).delete()
+
+
+def prepare_web() -> dict[str, str]:
+    """It makes no account, since nobody would see the password but the log."""
+    migrate()
+    _require_bucket()
+    return {}
+
+
+def _require_bucket() -> None:
+    bucket: Any = storages["default"]
+    try:
+        if not hasattr(bucket, "is_there") or bucket.is_there():
+            return
+        if Asset.objects.exists():
+            raise InputError(f"There is no bucket “{bucket.bucket_name}”, but trials have files.")
+        bucket.create()
+    except Exception as error:
+        if not (cause := outage(error)):
+            raise
+        # Scores need no storage, so only a first start depends on it.
+        if not Asset.objects.exists():
+            raise InputError(f"{cause} {error}") from None
+
+
+def open_account(
+    username: str, name: str, email: str, organisation: str | None
+) -> tuple[User, str]:
+    migrate()
+    with transaction.atomic():
+        user, password = create_account(
+            username=username, name=name, organisation=_organisation(organisation)
+        )
+        user.email = email
+        return saved(user), password
+
+
+def _organisation(name: str | None) -> Organisation:
+    known = Organisation.objects.filter(name__iexact=name) if name else Organisation.objects.all()
+    if len(known) > 1:
+        raise InputError(f"Give --organisation one of: {', '.join(map(str, known))}.")
+    return known[0] if known else saved(Organisation(name=name or FIRST_ORGANISATION))
+
+
 def prepare(*, demo: bool) -> dict[str, str]:
     """What the person at the terminal needs in order to sign in."""
     migrate()
@@ -37,7 +106,7 @@ def prepare(*, demo: bool) -> dict[str, str]:
     with transaction.atomic():
         owner = User.objects.order_by("id").first()
         if owner is None:
-            organisation = Organisation.objects.create(name="My organisation")
+            organisation = Organisation.objects.create(name=FIRST_ORGANISATION)
             owner, password = create_account(username="admin", organisation=organisation)
             write_private(password_file, password)
     if demo and not Trial.objects.filter(rendered=True).exists():

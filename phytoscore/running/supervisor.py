@@ -1,4 +1,4 @@
-"""Keep the database, the web server and a worker running until told to stop."""
+"""Keep the database, the web server and a worker for each queue running until told to stop."""
 
 import json
 import os
@@ -12,10 +12,13 @@ from collections.abc import Callable
 from contextlib import ExitStack
 from http.client import HTTPConnection, HTTPSConnection
 
+from phytoscore.environment import public_url
 from phytoscore.running.installation import Installation
 from phytoscore.running.joining import join_page
 from phytoscore.running.network import EVERY, LOOPBACK, Place, bound
 from trials.errors import InputError
+from trials.outages import DISK_FULL, has_room
+from trials.queues import QUEUES
 
 CHILD = [sys.executable, "-P", "-m", "phytoscore.running.processes"]
 
@@ -63,18 +66,22 @@ def serve(
         with ExitStack() as stack:
             stack.enter_context(installation.sole_server())
             listener = stack.enter_context(bound(place.address, port))
-            url = place.url(listener.getsockname()[1])
+            if not (url := public_url()):
+                url = place.url(listener.getsockname()[1])
+                os.environ.setdefault("PHYTOSCORE_PROXIES", "")
+            installation.serve_at(url)
             joining = _joining(stack, place, url, port and port + 1)
             os.environ["PHYTOSCORE_HTTPS_HOSTS"] = " ".join(place.https_hosts)
             stack.enter_context(installation.opened(stop_database=True))
-            access = _prepare(demo)
+            access = prepared("demo" if demo else "serve")
             listener.listen(128)
             tls = (place.certificate.file, place.certificate.key_file) if place.certificate else ()
             descriptor = listener.fileno()
             web = Child("web", str(descriptor), *map(str, tls), descriptors=(descriptor,))
             stack.callback(web.stop)
-            worker = Child("worker")
-            stack.callback(worker.stop)
+            workers = [Child("worker", queue) for queue in QUEUES]
+            for worker in workers:
+                stack.callback(worker.stop)
             _await_health(place, listener.getsockname()[1], web)
             announce(access | joining | {"url": url, "link": url + access["link"]})
             if demo:
@@ -84,12 +91,20 @@ def serve(
                 threading.Thread(target=greenhouse.process.wait, daemon=True).start()
             while True:
                 time.sleep(1)
-                if installation.cluster and not installation.cluster.is_running():
-                    installation.cluster.start()
-                web.revive()
-                worker.revive()
+                _revive_database(installation)
+                for child in (web, *workers):
+                    child.revive()
     except KeyboardInterrupt:
         pass
+
+
+def _revive_database(installation: Installation) -> None:
+    """The web server stays up meanwhile, to say what is wrong."""
+    if installation.cluster and not installation.cluster.is_running():
+        try:
+            installation.cluster.start()
+        except (InputError, OSError) as error:
+            print(error if has_room(installation.folder) else DISK_FULL, file=sys.stderr)
 
 
 def _joining(stack: ExitStack, place: Place, url: str, port: int) -> dict[str, str]:
@@ -100,13 +115,13 @@ def _joining(stack: ExitStack, place: Place, url: str, port: int) -> dict[str, s
         return {"join": f"{url}/rate/"}
     listener = stack.enter_context(bound(place.address, port % 2**16))
     stack.enter_context(join_page(listener, certificate.authority, url))
-    join = place.url(listener.getsockname()[1], plain=True)
+    join = place.plain_url(listener.getsockname()[1])
     return {"join": f"{join}/", "fingerprint": certificate.fingerprint}
 
 
-def _prepare(demo: bool) -> dict[str, str]:
+def prepared(purpose: str) -> dict[str, str]:
     """In a process of its own, which takes Django and the demo's memory away with it."""
-    command = [*CHILD, "prepare", *(["demo"] if demo else [])]
+    command = [*CHILD, "prepare", purpose]
     with subprocess.Popen(command, stdin=subprocess.PIPE, stdout=subprocess.PIPE) as process:
         assert process.stdout
         output = process.stdout.read()

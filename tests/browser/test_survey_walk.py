@@ -123,7 +123,7 @@ def test_from_a_plan_to_a_measured_block(server, sign_in, look, folder):
     page.get_by_role("button", name="Reconstruct").click()
     job = f"jobs/{eventually(lambda: server.api('GET', survey)['job'])}"
     eventually(lambda: server.api("GET", job)["stage"])
-    server.child("worker").kill()
+    server.child("heavy").kill()
     expect(page.locator("#stages")).to_contain_text("matching")
     look(page, "job")
     page.get_by_role("link", name="Open the result").click(timeout=300_000)

@@ -35,6 +35,8 @@ def test_a_phone_joins_over_https_and_finds_no_demo():
         assert get(f"{join}sign-in/").status_code == 404
 
         assert get(server.access["link"]).url == f"{server.url}/"
+        assert "max-age" in get(server.url).headers["Strict-Transport-Security"]
+        assert "no issues (0 silenced)" in server.run("check", "--deploy").stdout
         assert {cookie.secure for cookie in server.http.cookies} == {True}
         assert get(server.url, headers={"Host": "other.example"}).status_code == 400
         with pytest.raises(requests.exceptions.SSLError):

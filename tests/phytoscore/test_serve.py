@@ -12,8 +12,10 @@ import pytest
 from imaging.cameras.photos import encode_jpeg
 from phytoscore.running.installation import Installation
 from phytoscore.running.postgres import Cluster
-from tests.pictures import rendered
-from tests.servers import Server, eventually, reachable_folder, run
+from tests.crowd import rate_at_once
+from tests.pictures import plain_jpeg, rendered
+from tests.pipelines import finished, new_trial, started, with_files, with_photo
+from tests.servers import Server, ended, eventually, family, kill, reachable_folder, run
 from trials.errors import InputError
 
 PHOTOS = 12
@@ -25,20 +27,6 @@ def server():
         yield server
 
 
-def kill(processes):
-    for process in processes:
-        with suppress(psutil.NoSuchProcess):
-            process.kill()
-
-
-def ended(processes):
-    def alive(process):
-        with suppress(psutil.NoSuchProcess):
-            return process.status() != psutil.STATUS_ZOMBIE
-
-    return not any(map(alive, processes))
-
-
 def kill_everything(server):
     victims = server.processes()
     kill(victims)
@@ -48,7 +36,7 @@ def kill_everything(server):
 
 
 FAULTS = {
-    "worker": lambda server: kill([server.child("worker")]),
+    "worker": lambda server: kill([server.child("short")]),
     "database": lambda server: kill(server.database()),
     "everything": kill_everything,
 }
@@ -67,7 +55,7 @@ def test_a_kill_in_mid_job_loses_nothing_and_scores_nothing_twice(server, victim
     job = f"jobs/{server.api('POST', f'{here}/score', json={})['id']}"
 
     # The worker is frozen between two looks, so the kill cannot come after the job's end.
-    worker = server.child("worker")
+    worker = server.child("short")
     eventually(lambda: server.api("GET", job)["done"] >= 2)
     worker.suspend()
     assert server.api("GET", job)["done"] < PHOTOS
@@ -85,6 +73,28 @@ def test_a_kill_in_mid_job_loses_nothing_and_scores_nothing_twice(server, victim
         assert len(scores) == PHOTOS
         assert len({score["value"] for score in scores}) == 1
     assert scores[0]["value"] == 12
+
+
+def test_raters_lose_no_score_to_a_killed_web_server_or_database(server):
+    faults = [lambda: kill(family(server.child("web"))), lambda: kill(server.database())]
+    outcome = rate_at_once(server, faults, raters=4, plots=16, batch=2)
+    assert len(outcome.acknowledged) == 64
+    assert outcome.stored == outcome.acknowledged
+    assert outcome.repeats
+
+
+def test_a_photo_is_scored_while_the_heavy_worker_is_held(server):
+    photos = [("photo", f"{seed}.jpg", plain_jpeg(seed)) for seed in range(3)]
+    survey = with_files(server, new_trial(server), photos)
+    heavy = server.child("heavy")
+    heavy.suspend()
+    try:
+        reconstruction = started(server, f"{survey}/reconstructions")
+        finished(server, started(server, f"{with_photo(server, plain_jpeg())}/score"))
+        assert server.api("GET", reconstruction)["status"] == "queued"
+        server.request("DELETE", reconstruction).raise_for_status()
+    finally:
+        heavy.resume()
 
 
 def test_it_listens_on_loopback_only_and_keeps_its_data_private(server):
@@ -128,13 +138,13 @@ def test_the_demo_has_a_finished_trial_and_one_to_try():
         # The greenhouse trial would follow. It has a test of its own, at a smaller size.
         eventually(lambda: any("greenhouse-demo" in p.cmdline() for p in server.processes()))
         server.child("greenhouse-demo").kill()
-        finished, to_try = server.api("GET", "trials")
-        assert finished["rendered"]
+        complete, to_try = server.api("GET", "trials")
+        assert complete["rendered"]
         assert to_try["rendered"]
-        _, damage, _ = server.api("GET", f"trials/{finished['id']}/assessments")
+        _, damage, _ = server.api("GET", f"trials/{complete['id']}/assessments")
         analysis = server.api("GET", f"assessments/{damage['id']}/results")["analysis"]
         assert ["Untreated", "Test product, full rate"] in analysis["different_pairs"]
-        (version,) = server.api("GET", f"trials/{finished['id']}/versions")
+        (version,) = server.api("GET", f"trials/{complete['id']}/versions")
         assert (version["gaps"], version["amendment"]) == ([], None)
         (photo_set,) = server.api("GET", f"trials/{to_try['id']}/photo-sets")
         photos = server.api("GET", f"photo-sets/{photo_set['id']}/photos")

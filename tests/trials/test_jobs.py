@@ -57,7 +57,9 @@ def test_only_a_silent_job_is_sent_again(job, sent):
     jobs.revive_jobs()
     assert sent == []
     fall_silent()
-    jobs.revive_jobs()
+    jobs.revive_jobs(["another kind"])
+    assert sent == []
+    jobs.revive_jobs(["x"])
     assert sent == [job]
 
 

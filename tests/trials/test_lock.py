@@ -14,7 +14,7 @@ from trials.services.amendments import amend
 from trials.services.people import rename, set_roles
 from trials.services.scores import Entry, record_scores
 
-OF_NO_TRIAL = {"Organisation", "Logo", "User", "ApiToken", "Protocol"}
+OF_NO_TRIAL = {"Organisation", "Logo", "User", "ApiToken", "Protocol", "Counter"}
 ACCESS = {"Membership", "Invitation"}
 ONLY_ADDED_TO = {"AuditEntry", "Asset", "Version", "Signature", "SignedFile", "Amendment"}
 ROW = "00000000000000000000000000987654"

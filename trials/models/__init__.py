@@ -1,5 +1,6 @@
 from trials.models.analysis import AnalysisChoice, AnalysisPlan
 from trials.models.audit import AuditEntry
+from trials.models.counters import Counter
 from trials.models.exclusions import Exclusion
 from trials.models.files import Asset
 from trials.models.imports import SheetImport
@@ -25,6 +26,7 @@ __all__ = [
     "AuditEntry",
     "Component",
     "Conditions",
+    "Counter",
     "Deviation",
     "Exclusion",
     "Invitation",

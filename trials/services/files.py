@@ -5,12 +5,15 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import IO
 
+from django.conf import settings
 from django.core.files.base import ContentFile, File
 from django.core.files.storage import default_storage
 
 from trials.models import Asset, Trial
+from trials.outages import outage, require_room
 
 CHUNK_BYTES = 2**20
+PROBE = "probe"
 
 
 @dataclass(frozen=True)
@@ -44,11 +47,25 @@ def store(trial: Trial, data: bytes, sha256: str) -> Asset:
 
 def store_large(trial: Trial, path: Path) -> Stored:
     """Call before `changing`: this can take minutes, and others must not wait for it."""
+    # GDAL can leave a file cut short on a full disk, and raise nothing.
+    require_room(path.parent)
     with path.open("rb") as file:
         stored = Stored(trial, hashlib.file_digest(file, "sha256").hexdigest(), file.tell())
         file.seek(0)
         default_storage.save(stored.name, File(file))
     return stored
+
+
+def can_store() -> bool:
+    """Whether this machine has room to work in, and storage takes a file."""
+    try:
+        require_room(settings.SCRATCH)
+        default_storage.delete(default_storage.save(PROBE, ContentFile(b"?")))
+    except Exception as error:
+        if not outage(error):
+            raise
+        return False
+    return True
 
 
 def intact(asset: Asset) -> bytes | None:

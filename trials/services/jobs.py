@@ -4,7 +4,8 @@ import contextlib
 import datetime as dt
 import logging
 import threading
-from collections.abc import Callable, Iterator
+import time
+from collections.abc import Callable, Collection, Iterator
 from typing import Any
 
 from django.db import DatabaseError, InterfaceError, OperationalError, connection, transaction
@@ -14,13 +15,17 @@ from django.db.models.functions import Now
 from trials.access import require
 from trials.errors import InputError
 from trials.models import Job, Trial, User
+from trials.outages import DISK_FULL, NO_BROKER, outage
 from trials.services.changes import changing
+from trials.services.files import can_store
 
 logger = logging.getLogger(__name__)
 
 HEARTBEAT_S = 2
 SILENCE = dt.timedelta(seconds=12)
 MAX_STALLS = 3
+LONGEST_PAUSE_S = 600
+WILL_RESUME = "The job is kept, and goes on once that is put right."
 
 
 class TakenAwayError(Exception):
@@ -47,14 +52,21 @@ def start_job(
 def cancel_job(*, user: User, job: Job) -> Job:
     require(user, job.trial, "manage")
     with changing(job.trial_id, by=user):
-        Job.objects.filter(pk=job.pk, status__in=Job.ACTIVE).update(status=Job.Status.CANCELLED)
+        Job.objects.filter(pk=job.pk, status__in=Job.ACTIVE).update(
+            status=Job.Status.CANCELLED, error=""
+        )
     job.refresh_from_db()
     return job
 
 
-def revive_jobs() -> None:
-    """Send again each job whose worker fell silent or whose message was lost."""
+def revive_jobs(kinds: Collection[str] | None = None) -> None:
+    """Send again each job whose worker fell silent, whose message was lost, or that had to wait."""
     silent = Job.objects.filter(status__in=Job.ACTIVE, heartbeat__lt=Now() - SILENCE)
+    if kinds is not None:
+        silent = silent.filter(kind__in=kinds)
+    # Each attempt adds to the audit trail, so none is made while it is bound to fail.
+    if silent.exclude(error="").exists() and not can_store():
+        silent = silent.filter(error="")
     for job in silent.all():
         with changing(job.trial_id, by=job):
             if job.status == Job.Status.RUNNING and job.stalls >= MAX_STALLS:
@@ -69,14 +81,23 @@ def revive_jobs() -> None:
 def _send(job: Job) -> None:
     from celery import current_app
 
-    current_app.send_task(job.kind, args=[job.pk], retry=False)
+    try:
+        # A connection of its own, since one from the pool may date from before an outage.
+        with current_app.connection_for_write() as broker:
+            broker.ensure_connection(max_retries=0)
+            current_app.send_task(job.kind, args=[job.pk], retry=False, connection=broker)
+    except Exception as error:
+        logger.warning("%s could not be sent: %s", job, error)
+        job.error = f"{NO_BROKER} {WILL_RESUME}"
+        with changing(job.trial_id, by=job):
+            Job.objects.filter(pk=job.pk, status=Job.Status.QUEUED).update(error=job.error)
 
 
 class Attempt:
     """A worker's hold on a job."""
 
     def __init__(self, job: Job) -> None:
-        self.job = job
+        self.job, self.began = job, time.monotonic()
 
     def _held(self) -> QuerySet[Job]:
         job = self.job
@@ -97,6 +118,18 @@ class Attempt:
         with contextlib.suppress(TakenAwayError), self.step(status=status, error=error):
             pass
 
+    def put_back(self, cause: str) -> None:
+        """It waits for the end of an outage, which is no stall of its own."""
+        # A job that itself fills the disk must leave the worker to others in between.
+        pause_s = min(time.monotonic() - self.began, LONGEST_PAUSE_S) if cause == DISK_FULL else 0
+        with changing(self.job.trial_id, by=self.job):
+            self._held().update(
+                status=Job.Status.QUEUED,
+                error=f"{cause} {WILL_RESUME}",
+                stalls=0,
+                heartbeat=Now() + dt.timedelta(seconds=pause_s),
+            )
+
     def beat(self, stopped: threading.Event) -> None:
         while not stopped.wait(HEARTBEAT_S):
             try:
@@ -116,6 +149,7 @@ def run_job(job_id: int, work: Callable[[Attempt], None]) -> None:
             status=Job.Status.RUNNING,
             attempt=F("attempt") + 1,
             stalls=F("stalls") + 1,
+            error="",
             heartbeat=Now(),
         ):
             return
@@ -133,6 +167,10 @@ def run_job(job_id: int, work: Callable[[Attempt], None]) -> None:
         attempt.end(Job.Status.FAILED, str(error))
     except Exception as error:
         logger.exception("%s failed.", job)
-        attempt.end(Job.Status.FAILED, f"{type(error).__name__}. The worker's log has the details.")
+        if cause := outage(error):
+            attempt.put_back(cause)
+        else:
+            told = f"{type(error).__name__}. The worker's log has the details."
+            attempt.end(Job.Status.FAILED, told)
     finally:
         stopped.set()

@@ -12,7 +12,7 @@ export async function followJob(describe) {
         const job = await call("GET", panel.dataset.url);
         Object.assign(panel.querySelector("progress"), { max: job.total, value: job.done });
         if (job.status === "running") words.textContent = describe(job);
-        else if (job.status === "queued") words.textContent = "Waiting for a worker…";
+        else if (job.status === "queued") words.textContent = job.error || "Waiting for a worker…";
         else await renew();
       } catch (error) {
         words.textContent = error.message;
