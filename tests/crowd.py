@@ -19,10 +19,10 @@ ENROL = """
 import json
 from trials.models import Trial, User
 from trials.services.people import create_token, set_roles
-trial, tokens = Trial.objects.get(pk={trial}), {{}}
+owner, trial, tokens = User.objects.earliest("id"), Trial.objects.get(pk={trial}), {{}}
 for number in range({raters}):
     rater = trial.organisation.people.create(username=f"rater-{trial}-{{number}}")
-    set_roles(user=User.objects.earliest("id"), trial=trial, username=rater.username, roles=["rater"])
+    set_roles(user=owner, trial=trial, username=rater.username, roles=["rater"])
     tokens[rater.username] = create_token(user=rater, name="crowd")[1]
 print(json.dumps(tokens))
 """

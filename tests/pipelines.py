@@ -5,10 +5,14 @@ from tests.servers import eventually
 DAY = {"date": "2026-09-08"}
 
 
-def new_trial(server, treatments=2, blocks=2, **more):
+def plan(treatments=2, blocks=2, **more):
     names = [f"Treatment {number}" for number in range(treatments)]
-    plan = {"title": "Served", "crop": "BRSNN", "treatments": names, "blocks": blocks}
-    return server.api("POST", "trials", json=plan | {"application_date": "2026-09-01"} | more)
+    trial = {"title": "Served", "crop": "BRSNN", "application_date": "2026-09-01"}
+    return trial | {"treatments": names, "blocks": blocks} | more
+
+
+def new_trial(server, *size, **more):
+    return server.api("POST", "trials", json=plan(*size, **more))
 
 
 def new_photo_set(server, trial):

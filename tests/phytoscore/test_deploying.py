@@ -75,7 +75,7 @@ def test_a_demo_account_that_was_opened_is_closed_again(people, trial):
         create_token(user=user, name="script")
     preparation.close_demo_accounts()
     rater.refresh_from_db()
-    assert not (rater.is_active or rater.has_usable_password() or rater.tokens.exists())
+    assert not any([rater.is_active, rater.has_usable_password(), rater.tokens.exists()])
     assert people.rater.tokens.exists()
 
 
