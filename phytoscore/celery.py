@@ -16,9 +16,9 @@ app.set_default()
 
 def queues() -> dict[str, str]:
     """Each kind of job, with the queue that its task names."""
-    modules = [import_module(name).__name__ for name in app.conf.include]
-    ours = (task for task in app.tasks.values() if task.__module__ in modules)
-    return {task.name: getattr(task, "waits_in", HEAVY) for task in ours}
+    for module in app.conf.include:
+        import_module(module)
+    return {kind: getattr(task, "waits_in", HEAVY) for kind, task in app.tasks.items()}
 
 
 def kinds_in(chosen: Collection[str]) -> list[str]:
@@ -30,6 +30,7 @@ app.conf.update(
     broker_connection_max_retries=None,
     task_ignore_result=True,
     task_routes=[lambda kind, *_, **__: {"queue": queues()[kind]}],
+    worker_cancel_long_running_tasks_on_connection_loss=True,
     worker_enable_remote_control=False,
     worker_hijack_root_logger=False,
     worker_prefetch_multiplier=1,
@@ -47,6 +48,6 @@ if not settings.BROKER_URL:
         "init_extension": False,
         "use_notify": True,
         "wait_time_seconds": 0,
-        "pool_size": 4,
+        "pool_size": 1,
         "pool_timeout": 5,
     }

@@ -13,6 +13,7 @@ NO_STORAGE = "The file storage cannot be reached, or refuses the request."
 NO_BROKER = "The job queue cannot be reached."
 RESERVE_BYTES = 256 * 2**20
 DISK_FULL_SQLSTATE = "53100"
+FOLDER_AWAY = errno.ENODEV, errno.ESTALE, errno.EROFS
 
 
 def outage(error: BaseException | None) -> str | None:
@@ -22,6 +23,8 @@ def outage(error: BaseException | None) -> str | None:
             return DISK_FULL
         if isinstance(error, OperationalError | InterfaceError):
             return _of_database(getattr(error.__cause__, "sqlstate", None))
+        if isinstance(error, OSError) and error.errno in FOLDER_AWAY:
+            return NO_STORAGE
         # By name, since boto3 is an extra.
         if type(error).__module__.partition(".")[0] in ("boto3", "botocore", "s3transfer"):
             return NO_STORAGE

@@ -1,5 +1,6 @@
 """The default storage: a folder."""
 
+import errno
 import os
 import secrets
 from pathlib import Path
@@ -7,6 +8,7 @@ from typing import Any
 
 from django.core.files.storage import FileSystemStorage
 
+from trials.models import Asset
 from trials.outages import require_room
 
 
@@ -15,6 +17,12 @@ class DurableFolder(FileSystemStorage):
 
     It appears whole, so storing it again does not disturb those who are reading it.
     """
+
+    def path(self, name: str) -> str:
+        """A folder that is gone as a whole has not lost its files, and must not be begun anew."""
+        if not Path(self.location).is_dir() and Asset.objects.exists():
+            raise OSError(errno.ENODEV, "The folder of stored files is gone", str(self.location))
+        return super().path(name)
 
     def _save(self, name: str, content: Any) -> str:
         path = Path(self.path(name))

@@ -29,8 +29,12 @@ class WebServer(BaseApplication):
 
     def load(self) -> Any:
         from django.core.wsgi import get_wsgi_application
+        from django.urls import reverse
 
-        return get_wsgi_application()
+        application = get_wsgi_application()
+        # This loads the pages' code, for which the first request would otherwise wait.
+        reverse("home")
+        return application
 
 
 class Idling:

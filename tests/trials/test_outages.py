@@ -18,7 +18,7 @@ from trials import outages
 from trials.models import Job
 from trials.scratch import scratch_folder
 from trials.services import jobs
-from trials.services.files import store
+from trials.services.files import intact, store
 
 
 @pytest.fixture
@@ -97,6 +97,16 @@ def test_a_job_says_why_it_waits_and_is_tried_again_only_afterwards(job, fault, 
     jobs.revive_jobs()
     job.refresh_from_db()
     assert (job.status, job.error) == ("done", "")
+
+
+def test_a_folder_that_is_gone_is_not_begun_anew(trial, tmp_path):
+    asset = store(trial, b"first", "ab")
+    (tmp_path / "files").rename(tmp_path / "unmounted")
+    for use in (lambda: intact(asset), lambda: store(trial, b"second", "cd")):
+        with pytest.raises(OSError, match="is gone") as raised:
+            use()
+        assert outages.outage(raised.value) == outages.NO_STORAGE
+    assert not (tmp_path / "files").exists()
 
 
 def test_a_job_is_kept_when_the_broker_is_away(job, closed_port, monkeypatch):

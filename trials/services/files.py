@@ -57,14 +57,12 @@ def store_large(trial: Trial, path: Path) -> Stored:
 
 
 def can_store() -> bool:
-    """Whether this machine has room to work in, and storage takes a file."""
+    """False while this machine has no room to work in, or storage is away."""
     try:
         require_room(settings.SCRATCH)
         default_storage.delete(default_storage.save(PROBE, ContentFile(b"?")))
     except Exception as error:
-        if not outage(error):
-            raise
-        return False
+        return not outage(error)
     return True
 
 
