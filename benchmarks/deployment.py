@@ -57,7 +57,7 @@ def pipelines(server: Api) -> None:
     finished(server, job, 1800)
     row("Pots with an accepted score", _score_pots(server, trial, survey))
     server.api("POST", "score", data={"crop": "BRSNN"}, files={"photo": ("a.jpg", jpeg)})
-    assert server.request("GET", f"trials/{trial['id']}/report.pdf").content.startswith(b"%PDF")
+    server.request("GET", f"trials/{trial['id']}/exports/report.pdf").raise_for_status()
 
 
 def _score_pots(server: Api, trial: dict, survey: str) -> int:

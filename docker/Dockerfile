@@ -7,9 +7,9 @@ RUN python -m venv /opt/phytoscore \
  && /opt/phytoscore/bin/pip install --no-cache-dir -c requirements.txt ".[${EXTRAS}]" redis
 
 FROM python:3.11-slim-trixie
-# rasterio's wheel needs libexpat, and backups need PostgreSQL's client.
+# rasterio's wheel needs libexpat.
 RUN apt-get update \
- && apt-get install --yes --no-install-recommends libexpat1 postgresql-client-17 \
+ && apt-get install --yes --no-install-recommends libexpat1 \
  && rm -rf /var/lib/apt/lists/* \
  && useradd --uid 10001 --create-home phytoscore \
  && install --directory --owner phytoscore /data

@@ -25,19 +25,12 @@ def command(
     Example:
       phytoscore create-account admin --email admin@example.org --organisation "Field station"
     """
-    import django
-    from django.db import DatabaseError
+    from phytoscore.running.installation import Installation
 
-    from phytoscore.running.installation import Installation, database_problem
-
-    with Installation(data, create=False).opened():
-        django.setup()
+    with Installation(data, create=False).attached():
         from phytoscore.running.preparation import open_account
 
-        try:
-            user, password = open_account(username, name, email, organisation)
-        except DatabaseError as error:
-            raise database_problem(error) from None
+        user, password = open_account(username, name, email, organisation)
     if as_json:
         account = {"username": user.username, "organisation": user.organisation.name}
         print_json(account | {"password": password})
