@@ -16,8 +16,12 @@ from trials.errors import InputError
               help="A new folder for the dataset.")  # fmt: skip
 @click.option("--share", default=1.0, show_default=True, type=click.FloatRange(0, 10),
               help="Its size, against that of the shipped model's.")  # fmt: skip
+@click.option("--without", multiple=True, metavar="NAME",
+              help="A soybean video or a weed to leave out, so as to test on it.")  # fmt: skip
 @json_option
-def command(kind: str, sources: Path, out: Path, share: float, as_json: bool) -> None:
+def command(
+    kind: str, sources: Path, out: Path, share: float, without: tuple[str, ...], as_json: bool
+) -> None:
     """Compose a shipped model's dataset from public images.
 
     \b
@@ -32,7 +36,7 @@ def command(kind: str, sources: Path, out: Path, share: float, as_json: bool) ->
     out.mkdir(parents=True, exist_ok=True)
     # Composed aside, so that an interruption leaves nothing that could pass for a dataset.
     with tempfile.TemporaryDirectory(dir=out) as scratch:
-        compose(kind, sources, Path(scratch), share=share, progress=progress)
+        compose(kind, sources, Path(scratch), share=share, progress=progress, without=without)
         for part in list(Path(scratch).iterdir()):
             part.rename(out / part.name)
     if as_json:

@@ -1,7 +1,7 @@
 """Real plants, leaf surfaces and soil, cut from the public sets that allow training."""
 
 from collections import defaultdict
-from collections.abc import Iterator
+from collections.abc import Collection, Iterator
 from dataclasses import dataclass
 from pathlib import Path
 from typing import TypeVar
@@ -39,10 +39,19 @@ class Sources:
     peanut: list[BoxedImage]
 
 
-def read_sources(folder: Path, split: str) -> Sources:
-    """`tune` is the last tenth of each set's own `train`, and `train` is the rest."""
+def read_sources(folder: Path, split: str, without: Collection[str] = ()) -> Sources:
+    """`tune` is the last tenth of each set's own `train`, and `train` is the rest.
+
+    `without` names soybean videos and weed species to leave out, so as to test on them.
+    """
     if absent := [name for name in SETS if not (folder / name).is_dir()]:
         raise InputError(f"The recipe needs these sets in {folder}: {', '.join(absent)}.")
+    known = {path.name for path in (folder / "aarhus-seedlings/images/train").iterdir()}
+    known = known - AARHUS_CLASSES.keys() | _videos(folder, "train").keys()
+    if unknown := set(without) - known:
+        raise InputError(
+            f"{min(unknown)} cannot be left out. These can: {', '.join(sorted(known))}."
+        )
     own = "val" if split == "val" else "train"
 
     def part(items: list[T], which: str = split) -> list[T]:
@@ -51,6 +60,8 @@ def read_sources(folder: Path, split: str) -> Sources:
 
     cutouts: dict[str, list[Sprite]] = defaultdict(list)
     for species in sorted((folder / "aarhus-seedlings/images" / own).iterdir()):
+        if species.name in without:
+            continue
         found = (_seedling_on_gravel(read_photo(path)) for path in part(photos_in(species)))
         cutouts[AARHUS_CLASSES.get(species.name, WEED)] += filter(None, found)
 
@@ -69,16 +80,21 @@ def read_sources(folder: Path, split: str) -> Sources:
         cutouts["ARHHY"] += _whole_patches(pixels, mask == 1, 60)
         cutouts[WEED] += _whole_patches(pixels, mask == 2, 36)
 
-    videos = defaultdict(list)
-    for path in photos_in(folder / "soy-seedlings/images" / own):
-        videos[path.stem.split("_")[0]].append(path)
-    soybean = [_outlined(path) for frames in videos.values() for path in part(frames)]
+    videos = [frames for name, frames in _videos(folder, own).items() if name not in without]
+    soybean = [_outlined(path) for frames in videos for path in part(frames)]
     for frame in soybean:
         mask = np.zeros(frame.pixels.shape[:2], np.uint8)
         for points in frame.outlines:
             cv2.fillPoly(mask, [points.round().astype(np.int32)], 1)
         cutouts["GLXMA"] += _whole_patches(frame.pixels, mask > 0, 26)
     return Sources(dict(cutouts), soils, rape_leaves, soybean, peanut)
+
+
+def _videos(folder: Path, split: str) -> dict[str, list[Path]]:
+    videos = defaultdict(list)
+    for path in photos_in(folder / "soy-seedlings/images" / split):
+        videos[path.stem.split("_")[0]].append(path)
+    return videos
 
 
 def _beside(image: Path, kind: str, suffix: str) -> Path:
@@ -93,7 +109,15 @@ def _outlined(path: Path) -> Outlined:
     pixels = read_photo(path)
     rows = [line.split() for line in _beside(path, "polygons", ".txt").read_text().splitlines()]
     points = [np.array(row[1:], float).reshape(-1, 2) for row in rows if row[0] == "0"]
-    return Outlined(pixels, [outline * pixels.shape[1::-1] for outline in points])
+    outlines = [outline * pixels.shape[1::-1] for outline in points]
+    redness = cv2.cvtColor(pixels, cv2.COLOR_RGB2LAB)[..., 1]
+    return Outlined(pixels, [outline for outline in outlines if _holds_green(redness, outline)])
+
+
+def _holds_green(redness: Array, outline: Array) -> bool:
+    """Some of the source's outlines lie on bare straw."""
+    x, y, w, h = cv2.boundingRect(outline.clip(0).astype(np.int32))
+    return bool((redness[y : y + h, x : x + w] < 126).sum() >= 0.03 * w * h)
 
 
 def _seedling_on_gravel(pixels: Array) -> Sprite | None:
