@@ -4,15 +4,24 @@ import cv2
 import numpy as np
 
 from imaging.pixels import Array, scaled
+from models_ml.damage.estimator import DamageEstimator
+from models_ml.damage.marks import counted_tissue, mark
+from models_ml.damage.views import window
 from models_ml.scoring import ScoredPhoto
 
 LONGEST_PX = 3000
 CROP, OTHER = (255, 221, 51), (120, 200, 255)
 
 
-def overlay(pixels: Array, photo: ScoredPhoto) -> Array:
+def overlay(pixels: Array, photo: ScoredPhoto, estimator: DamageEstimator | None = None) -> Array:
+    """With the estimator that scored the photo, it also shows where damage was seen."""
     scale = min(1, LONGEST_PX / max(photo.width, photo.height))
     picture = scaled(pixels, scale).copy()
+    if estimator:
+        boxes = [np.array(plant.box) for plant in photo.plants if plant.damage is not None]
+        readings = estimator.read_boxes(pixels, boxes)
+        for box, tissue in zip(boxes, counted_tissue(readings), strict=True):
+            mark(picture[window(picture, box * scale)], tissue)
     stroke = max(1, round(max(picture.shape) / 900))
     font = cv2.FONT_HERSHEY_SIMPLEX, 0.42 * stroke
     for plant in photo.plants:
