@@ -15,6 +15,7 @@ from trials.services.people import rename, set_roles
 from trials.services.scores import Entry, record_scores
 
 OF_NO_TRIAL = {"Organisation", "Logo", "User", "ApiToken", "Protocol"}
+OF_NO_TRIAL |= {"Dataset", "ModelVersion", "Promotion", "StudioJob", "Validation"}
 ACCESS = {"Membership", "Invitation"}
 ONLY_ADDED_TO = {"AuditEntry", "Asset", "Version", "Signature", "SignedFile", "Amendment"}
 ROW = "00000000000000000000000000987654"

@@ -8,7 +8,9 @@ from trials.models.people import User
 from trials.models.plan import Trial
 
 
-class Job(models.Model):
+class Work(models.Model):
+    """What the workers need of a job, whether it is a trial's or an organisation's."""
+
     class Status(models.TextChoices):
         QUEUED = "queued"
         RUNNING = "running"
@@ -18,7 +20,6 @@ class Job(models.Model):
 
     ACTIVE = (Status.QUEUED, Status.RUNNING)
 
-    trial = models.ForeignKey(Trial, models.PROTECT, related_name="jobs")
     kind = models.CharField(max_length=50, help_text="The Celery task's name.")
     parameters = models.JSONField(default=dict)
     inputs = models.JSONField(default=list, help_text="The hashes of the files to work on.")
@@ -35,6 +36,20 @@ class Job(models.Model):
     created_at = models.DateTimeField(auto_now_add=True)
 
     class Meta:
+        abstract = True
+
+    def __str__(self) -> str:
+        return f"job {self.pk}"
+
+    @property
+    def active(self) -> bool:
+        return self.status in self.ACTIVE
+
+
+class Job(Work):
+    trial = models.ForeignKey(Trial, models.PROTECT, related_name="jobs")
+
+    class Meta:
         ordering = ["id"]
         triggers = [
             recording("audit", pgtrigger.Insert | pgtrigger.Delete),
@@ -47,10 +62,3 @@ class Job(models.Model):
             locked(),
             no_truncate(),
         ]
-
-    def __str__(self) -> str:
-        return f"job {self.pk}"
-
-    @property
-    def active(self) -> bool:
-        return self.status in self.ACTIVE

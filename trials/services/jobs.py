@@ -5,7 +5,7 @@ import datetime as dt
 import logging
 import threading
 from collections.abc import Callable, Iterator
-from typing import Any
+from typing import Any, Generic, TypeVar
 
 from django.db import DatabaseError, InterfaceError, OperationalError, connection, transaction
 from django.db.models import F, QuerySet
@@ -14,6 +14,7 @@ from django.db.models.functions import Now
 from trials.access import require
 from trials.errors import InputError
 from trials.models import Job, Trial, User
+from trials.models.jobs import Work
 from trials.services.changes import changing
 
 logger = logging.getLogger(__name__)
@@ -21,6 +22,8 @@ logger = logging.getLogger(__name__)
 HEARTBEAT_S = 2
 SILENCE = dt.timedelta(seconds=12)
 MAX_STALLS = 3
+
+W = TypeVar("W", bound=Work)
 
 
 class TakenAwayError(Exception):
@@ -39,9 +42,13 @@ def start_job(
         total=len(inputs),
         created_by=user,
     )
+    send_on_commit(job)
+    return job
+
+
+def send_on_commit(job: Work) -> None:
     # If the broker is away the job is still stored, and `revive_jobs` sends it later.
     transaction.on_commit(lambda: _send(job), robust=True)
-    return job
 
 
 def cancel_job(*, user: User, job: Job) -> Job:
@@ -54,9 +61,13 @@ def cancel_job(*, user: User, job: Job) -> Job:
 
 def revive_jobs() -> None:
     """Send again each job whose worker fell silent or whose message was lost."""
-    silent = Job.objects.filter(status__in=Job.ACTIVE, heartbeat__lt=Now() - SILENCE)
+    for table in Work.__subclasses__():
+        _revive(table._default_manager.filter(status__in=Job.ACTIVE, heartbeat__lt=Now() - SILENCE))
+
+
+def _revive(silent: QuerySet[Work]) -> None:
     for job in silent.all():
-        with changing(job.trial_id, by=job):
+        with _changing(job):
             if job.status == Job.Status.RUNNING and job.stalls >= MAX_STALLS:
                 error = f"The worker stopped {job.stalls} times at the same place. Is memory short?"
                 silent.filter(pk=job.pk).update(status=Job.Status.FAILED, error=error)
@@ -66,26 +77,30 @@ def revive_jobs() -> None:
             _send(job)
 
 
-def _send(job: Job) -> None:
+def _changing(job: Work) -> contextlib.AbstractContextManager[None]:
+    return changing(job.trial_id if isinstance(job, Job) else None, by=job)
+
+
+def _send(job: Work) -> None:
     from celery import current_app
 
     current_app.send_task(job.kind, args=[job.pk], retry=False)
 
 
-class Attempt:
+class Hold(Generic[W]):
     """A worker's hold on a job."""
 
-    def __init__(self, job: Job) -> None:
+    def __init__(self, job: W) -> None:
         self.job = job
 
-    def _held(self) -> QuerySet[Job]:
-        job = self.job
-        return Job.objects.filter(pk=job.pk, attempt=job.attempt, status=Job.Status.RUNNING)
+    def _held(self) -> QuerySet[W]:
+        job, rows = self.job, type(self.job)._default_manager
+        return rows.filter(pk=job.pk, attempt=job.attempt, status=Job.Status.RUNNING)
 
     @contextlib.contextmanager
     def step(self, **fields: Any) -> Iterator[None]:
         """A transaction that stores results with the job's fields, if the job is still ours."""
-        with changing(self.job.trial_id, by=self.job):
+        with _changing(self.job):
             if not self._held().update(heartbeat=Now(), **fields):
                 raise TakenAwayError
             yield
@@ -106,13 +121,20 @@ class Attempt:
         connection.close()
 
 
+Attempt = Hold[Job]
+
+
 def run_job(job_id: int, work: Callable[[Attempt], None]) -> None:
+    run_work(Job, job_id, work)
+
+
+def run_work(table: type[W], job_id: int, work: Callable[[Hold[W]], None]) -> None:
     """Claim the job and do it. `work` must skip what earlier attempts stored."""
-    job = Job.objects.filter(pk=job_id).first()
+    job = table._default_manager.filter(pk=job_id).first()
     if job is None:
         return
-    with changing(job.trial_id, by=job):
-        if not Job.objects.filter(pk=job_id, status=Job.Status.QUEUED).update(
+    with _changing(job):
+        if not table._default_manager.filter(pk=job_id, status=Job.Status.QUEUED).update(
             status=Job.Status.RUNNING,
             attempt=F("attempt") + 1,
             stalls=F("stalls") + 1,
@@ -120,7 +142,7 @@ def run_job(job_id: int, work: Callable[[Attempt], None]) -> None:
         ):
             return
         job.refresh_from_db()
-    attempt, stopped = Attempt(job), threading.Event()
+    attempt, stopped = Hold(job), threading.Event()
     threading.Thread(target=attempt.beat, args=[stopped], daemon=True).start()
     try:
         work(attempt)

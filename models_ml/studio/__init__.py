@@ -1,0 +1,1 @@
+"""An organisation's frozen datasets, its training jobs and its model versions."""
