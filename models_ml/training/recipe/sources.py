@@ -33,6 +33,9 @@ class Outlined:
 @dataclass(frozen=True)
 class Sources:
     cutouts: dict[str, list[Sprite]]
+    """By the detector's class."""
+    species: dict[str, list[Sprite]]
+    """Those whose species is known, by its EPPO code."""
     soils: list[Array]
     rape_leaves: list[Array]
     soybean: list[Outlined]
@@ -59,11 +62,12 @@ def read_sources(folder: Path, split: str, without: Collection[str] = ()) -> Sou
         return {"train": items[:cut], "tune": items[cut:], "val": items}[which]
 
     cutouts: dict[str, list[Sprite]] = defaultdict(list)
-    for species in sorted((folder / "aarhus-seedlings/images" / own).iterdir()):
-        if species.name in without:
-            continue
-        found = (_seedling_on_gravel(read_photo(path)) for path in part(photos_in(species)))
-        cutouts[AARHUS_CLASSES.get(species.name, WEED)] += filter(None, found)
+    species = {}
+    for kind in sorted((folder / "aarhus-seedlings/images" / own).iterdir()):
+        if kind.name not in without:
+            found = (_seedling_on_gravel(read_photo(path)) for path in part(photos_in(kind)))
+            species[kind.name] = list(filter(None, found))
+            cutouts[AARHUS_CLASSES.get(kind.name, WEED)] += species[kind.name]
 
     # The soils have no `val` of their own, so it shares those kept for tuning.
     bare = photos_in(folder / "bare-soil")
@@ -87,7 +91,8 @@ def read_sources(folder: Path, split: str, without: Collection[str] = ()) -> Sou
         for points in frame.outlines:
             cv2.fillPoly(mask, [points.round().astype(np.int32)], 1)
         cutouts["GLXMA"] += _whole_patches(frame.pixels, mask > 0, 26)
-    return Sources(dict(cutouts), soils, rape_leaves, soybean, peanut)
+    species |= {name: cutouts[name] for name in ("ARHHY", "GLXMA")}
+    return Sources(dict(cutouts), species, soils, rape_leaves, soybean, peanut)
 
 
 def _videos(folder: Path, split: str) -> dict[str, list[Path]]:

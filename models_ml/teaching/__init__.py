@@ -1,0 +1,1 @@
+"""Refitting a model's last step from a few plants, without torch."""
