@@ -8,7 +8,7 @@ from typing import Any
 import numpy as np
 
 from models_ml.datasets import SPLITS
-from models_ml.training.recipe.plants import painted_plant, write_plants
+from models_ml.training.recipe.plants import painted_plant, varied_plant, write_plants
 from models_ml.training.recipe.scenes import scenes, write_scenes
 from models_ml.training.recipe.sources import read_sources
 from models_ml.training.recipe.stock import Stock
@@ -39,6 +39,7 @@ def compose(
             made = scenes(stock, count, varied=split == "train")
             write_scenes(out, split, progress(made, count, split))
         else:
-            plants = (painted_plant(stock) for _ in range(count))
+            paint = painted_plant if split == "val" else varied_plant
+            plants = (paint(stock) for _ in range(count))
             write_plants(out, split, progress(plants, count, split))
     shutil.copyfile(Path(__file__).with_name(f"{kind}.json"), out / "about.json")
