@@ -16,6 +16,7 @@ RIGHTS = {
     "manage": (Role.MANAGER,),
     "rate": (Role.RATER,),
     "review": (Role.REVIEWER,),
+    "score_plants": (Role.RATER, Role.REVIEWER),
     "see_photos": (Role.MANAGER, Role.REVIEWER, Role.VIEWER),
     "see_signing": (Role.MANAGER, Role.REVIEWER, Role.VIEWER),
     "see_surveys": (Role.MANAGER, Role.VIEWER),
@@ -28,6 +29,7 @@ class Rights:
     manage: bool
     rate: bool
     review: bool
+    score_plants: bool
     see_photos: bool
     see_signing: bool
     see_surveys: bool
@@ -43,7 +45,7 @@ def rights_of(user: User, trial: Trial) -> Rights:
 
 def read_only(rights: Rights) -> Rights:
     """What the pages of a signed trial offer. It is the database that refuses a change."""
-    return replace(rights, manage=False, rate=False, review=False)
+    return replace(rights, manage=False, rate=False, review=False, score_plants=False)
 
 
 def require(user: User, trial: Trial, right: str) -> Rights:
