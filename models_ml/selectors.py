@@ -8,7 +8,11 @@ from django.db.models import Case, Count, F, Q, QuerySet, Value, When
 
 from imaging.models import Capture, PhotoSet
 from models_ml.cards import SHIPPED, Card, read_card
-from models_ml.models import AnnotationSet
+from models_ml.frames import Frame
+from models_ml.models import AnnotationSet, Box, CountingFrame
+from models_ml.models.plants import PLANT_COLUMNS, plant_from
+from models_ml.plants import Annotated
+from trials.crops import ALL_PLANTS, canonical
 from trials.errors import InputError
 from trials.models import Job, Trial
 
@@ -66,11 +70,71 @@ def latest_job(photo_set: PhotoSet) -> Job | None:
     return photo_set.trial.jobs.filter(kind=JOB_KIND, parameters__photo_set=photo_set.pk).last()
 
 
+def annotations_if_any(capture: Capture) -> AnnotationSet | None:
+    return AnnotationSet.objects.select_related("capture").filter(capture=capture).first()
+
+
 def annotations_of(capture: Capture) -> AnnotationSet:
-    annotations = AnnotationSet.objects.select_related("capture").filter(capture=capture).first()
-    if annotations is None:
+    if (annotations := annotations_if_any(capture)) is None:
         raise InputError("This photo has not been scored yet.")
     return annotations
+
+
+def crop_of(capture: Capture) -> str:
+    """What counts in the photo. One with no plants yet follows its day's others, or the trial."""
+    crops = AnnotationSet.objects.values_list("crop", flat=True)
+    return (
+        crops.filter(capture=capture).first()
+        or crops.filter(capture__photo_set=capture.photo_set_id, capture__removed=False).first()
+        or canonical(Trial.objects.get(pk=capture.trial_id).crop)
+        or ALL_PLANTS
+    )
+
+
+def plants_at(annotations: AnnotationSet, version: int | None = None) -> list[Annotated]:
+    """From the top of the photo down; as they stand, unless a version is given."""
+    boxes = annotations.boxes_at(annotations.version if version is None else version)
+    return [plant_from(*row) for row in boxes.values_list(*PLANT_COLUMNS)]
+
+
+def plants_in(sets: Iterable[AnnotationSet], accepted: bool = False) -> dict[int, list[Annotated]]:
+    """By each set's id, its plants as they stand or as they were accepted."""
+    plants: dict[int, list[Annotated]] = {annotations.pk: [] for annotations in sets}
+    version = F("annotations__accepted_version" if accepted else "annotations__version")
+    boxes = Box.objects.filter(
+        Q(removed_in=None) | Q(removed_in__gt=version),
+        annotations__in=plants,
+        added_in__lte=version,
+    )
+    for pk, *row in boxes.values_list("annotations", *PLANT_COLUMNS):
+        plants[pk].append(plant_from(*row))
+    return plants
+
+
+def frame_of(capture: Capture, version: int | None = None) -> Frame | None:
+    rows = capture.frames.all() if version is None else capture.frames.filter(added_in__lte=version)
+    row = rows.last()
+    return row.frame if row else None
+
+
+def frames_in(sets: Iterable[AnnotationSet], accepted: bool = False) -> dict[int, Frame]:
+    """By the id of each set that has one, its frame as it stands or as it was accepted."""
+    ids = {annotations.capture_id: annotations.pk for annotations in sets}
+    rows = CountingFrame.objects.filter(capture__in=ids)
+    if accepted:
+        rows = rows.filter(added_in__lte=F("capture__annotations__accepted_version"))
+    return {ids[photo]: frame for photo, frame in _latest_frames(rows).items()}
+
+
+def frames_of_day(photo_set: PhotoSet) -> dict[int, Frame]:
+    """By the id of each photo that has one."""
+    rows = CountingFrame.objects.filter(capture__photo_set=photo_set, capture__removed=False)
+    return _latest_frames(rows)
+
+
+def _latest_frames(rows: QuerySet[CountingFrame]) -> dict[int, Frame]:
+    latest = rows.order_by("capture_id", "-id").distinct("capture_id")
+    return {row.capture_id: frame for row in latest if (frame := row.frame)}
 
 
 def open_reviews(trial: Trial) -> dict[dt.date, str]:

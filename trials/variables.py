@@ -128,6 +128,8 @@ def _is_iso_date(text: str) -> bool:
 DAMAGE = Scale("Insect damage", "%", 0, 100, code="DAMINS")
 STAND = Scale("Stand count", "plants per photo", 0, code="COUPLA")
 ALL_SPECIES = Scale("Count of all plants", "plants per photo", 0)
+DENSITY = Scale("Plant density", "plants per m²", 0, code="COUPLA")
+ALL_SPECIES_DENSITY = Scale("Density of all plants", "plants per m²", 0)
 QUARTERS = {0: "None", 13: "Up to 25 %", 38: "26–50 %", 63: "51–75 %", 88: "Over 75 %"}
 
 

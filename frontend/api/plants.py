@@ -11,13 +11,19 @@ from rest_framework.response import Response
 from frontend.api.base import Endpoint, Number, Reason, Shape
 from imaging.models import Capture, PhotoSet
 from imaging.services.photos import decoding
-from models_ml.models import AnnotationSet
-from models_ml.plants import Plant
-from models_ml.selectors import annotations_of, detector_card
-from models_ml.services.review import MAX_PLANTS, accept_all, accept_photo, save_plants
+from models_ml.frames import MAX_CORNERS, Frame
+from models_ml.plants import Annotated, Origin
+from models_ml.selectors import annotations_if_any, crop_of, frame_of, plants_at
+from models_ml.services.review import Reframing, accept_all, accept_photo, copy_frame, save_plants
+from models_ml.services.revising import MAX_PLANTS
+from models_ml.studio.in_use import card_for, scorer_for
 from trials.access import require
 from trials.crops import canonical
 from trials.errors import InputError
+
+
+def _pair(**options: Any) -> serializers.ListField:
+    return serializers.ListField(child=Number(), min_length=2, max_length=2, **options)
 
 
 class PlantShape(Shape):
@@ -53,38 +59,62 @@ class ScorePhoto(Endpoint):
     def post(self, request: Request) -> Response:
         """Score one photo, as `phytoscore score --json` does. Nothing is stored."""
         from imaging.cameras.photos import decode_photo
-        from models_ml.scoring import shipped_scorer
 
         given = self.read(PhotoToScore)
         file, crop = given["photo"], canonical(given["crop"])
-        detector_card().require_crop(crop)
+        card_for(self.user, "detector", crop).require_crop(crop)
         with decoding:
             pixels = decode_photo(file.read(), file.name)
-            photo = shipped_scorer().score(pixels, crop, given.get("min_confidence"))
+            photo = scorer_for(self.user, crop).score(pixels, crop, given.get("min_confidence"))
         return Response({"photos": [photo.as_json(file.name)]})
+
+
+class AnnotatedShape(PlantShape):
+    origin = serializers.ChoiceField(
+        [origin.value for origin in Origin], required=False, help_text="Set by the server."
+    )
+    lost = serializers.BooleanField(required=False, help_text="100 % damage, and not in the stand.")
+    marked = serializers.BooleanField(required=False, help_text="A person stated the species.")
+    rated = serializers.BooleanField(required=False, help_text="A person gave the damage.")
+
+
+class FrameShape(Shape):
+    corners = serializers.ListField(child=_pair(), max_length=MAX_CORNERS)
+    area_m2 = Number(required=False, allow_null=True)
+    sides_m = _pair(required=False, allow_null=True, help_text="These give the area, if present.")
 
 
 class Plants(Shape):
     version = serializers.IntegerField(help_text="The version that you edited.")
-    plants = serializers.ListField(child=PlantShape(), max_length=MAX_PLANTS)
+    plants = serializers.ListField(child=AnnotatedShape(), max_length=MAX_PLANTS)
+    frame = FrameShape(required=False, allow_null=True, help_text="Left out, it stays as it is.")
+    frame_version = serializers.IntegerField(required=False, help_text="As you were given it.")
 
 
 class Annotations(Plants):
     crop = serializers.CharField()
-    scores_damage = serializers.BooleanField()
+    scores_damage = serializers.BooleanField(help_text="Whether a model does. People always can.")
     accepted_version = serializers.IntegerField(allow_null=True)
 
 
-def annotations_json(annotations: AnnotationSet, version: int | None = None) -> dict[str, Any]:
-    version = annotations.version if version is None else version
-    if not 1 <= version <= annotations.version:
-        raise InputError(f"This photo has versions 1 to {annotations.version}.")
+def annotations_json(capture: Capture, version: int | None = None) -> dict[str, Any]:
+    frame_version = capture.frames.count()
+    annotations = annotations_if_any(capture)
+    latest = annotations.version if annotations else 0
+    version = latest if version is None else version
+    if not min(1, latest) <= version <= latest:
+        has = f"versions 1 to {latest}" if latest else "no plants yet"
+        raise InputError(f"This photo has {has}.")
+    crop, scored = annotations.counted_at(version) if annotations else (crop_of(capture), False)
+    frame = frame_of(capture, version)
     return {
         "version": version,
-        "accepted_version": annotations.accepted_version,
-        "crop": annotations.crop,
-        "scores_damage": annotations.scores_damage,
-        "plants": [vars(box.plant) for box in annotations.boxes_at(version)],
+        "accepted_version": annotations and annotations.accepted_version,
+        "crop": crop,
+        "scores_damage": scored,
+        "plants": [vars(plant) for plant in plants_at(annotations, version)] if annotations else [],
+        "frame": frame and vars(frame),
+        "frame_version": frame_version,
     }
 
 
@@ -95,21 +125,43 @@ class Version(Shape):
 class PhotoPlants(Endpoint):
     @extend_schema(parameters=[OpenApiParameter("version", int)], responses=Annotations)
     def get(self, request: Request, pk: int) -> Response:
-        """The photo's plants now, or in an earlier version. Version 1 is the model's."""
+        """The plants and the frame, now or earlier. Version 1 is the model's, and 0 has none."""
         capture = self.find(Capture)
         require(self.user, capture.trial, "see_photos")
         given = Version().run_validation(request.query_params)
-        return Response(annotations_json(annotations_of(capture), **given))
+        return Response(annotations_json(capture, **given))
 
     @extend_schema(request=Plants, responses=Annotations)
     def put(self, request: Request, pk: int) -> Response:
-        """Replace the plants; 409 if someone else has changed them."""
+        """Replace the plants, and the frame if given; 409 if someone else has changed them."""
         capture, given = self.find(Capture), self.read(Plants)
-        plants = [Plant(**plant) for plant in given["plants"]]
+        frame = Frame.of(**given["frame"]) if given.get("frame") else None
         saved = save_plants(
-            user=self.user, capture=capture, version=given["version"], plants=plants
+            user=self.user,
+            capture=capture,
+            version=given["version"],
+            plants=[Annotated(**plant) for plant in given["plants"]],
+            reframing=Reframing(frame, given.get("frame_version")) if "frame" in given else None,
         )
-        return Response(annotations_json(saved))
+        return Response(annotations_json(capture, saved and saved.version))
+
+
+class FrameCopy(Shape):
+    overwrite = serializers.BooleanField(default=False, help_text="Also where there is a frame.")
+
+
+class FrameCopied(Shape):
+    copied = serializers.IntegerField()
+    own_frame = serializers.IntegerField(help_text="Photos left with the frame that they had.")
+    other_shape = serializers.IntegerField(help_text="Photos left out for their proportions.")
+
+
+class CopyFrame(Endpoint):
+    @extend_schema(request=FrameCopy, responses=FrameCopied)
+    def post(self, request: Request, pk: int) -> Response:
+        """Give the day's other photos this one's frame."""
+        capture = self.find(Capture)
+        return Response(vars(copy_frame(user=self.user, capture=capture, **self.read(FrameCopy))))
 
 
 class Acceptance(Reason):
@@ -120,8 +172,9 @@ class AcceptPhoto(Endpoint):
     @extend_schema(request=Acceptance, responses=Annotations)
     def post(self, request: Request, pk: int) -> Response:
         """Accept the plants. A plot gets its scores once all its photos are accepted."""
-        accepted = accept_photo(user=self.user, capture=self.find(Capture), **self.read(Acceptance))
-        return Response(annotations_json(accepted))
+        capture = self.find(Capture)
+        accepted = accept_photo(user=self.user, capture=capture, **self.read(Acceptance))
+        return Response(annotations_json(capture, accepted.version))
 
 
 class AcceptedCount(Shape):
@@ -129,7 +182,9 @@ class AcceptedCount(Shape):
 
 
 class AcceptAll(Endpoint):
-    @extend_schema(request=None, responses=AcceptedCount)
+    @extend_schema(request=Reason, responses=AcceptedCount)
     def post(self, request: Request, pk: int) -> Response:
-        """Accept each scored photo that has a plot and was never accepted."""
-        return Response({"accepted": accept_all(user=self.user, photo_set=self.find(PhotoSet))})
+        """Accept the scored photos that have a plot; those accepted before only with a reason."""
+        photo_set = self.find(PhotoSet)
+        count = accept_all(user=self.user, photo_set=photo_set, **self.read(Reason))
+        return Response({"accepted": count})

@@ -91,7 +91,7 @@ def review(request: HttpRequest, pk: int) -> HttpResponse:
     try:
         annotations = annotations_of(capture)
         version = int(request.GET["version"]) if "version" in request.GET else None
-        state = annotations_json(annotations, version)
+        state = annotations_json(capture, version)
     except (InputError, ValueError) as error:
         raise Http404 from error
     others: list[Any] = [

@@ -12,7 +12,7 @@ from trials.access import require
 from trials.errors import ConflictError, InputError
 from trials.models import Assessment, User
 from trials.services.changes import changing
-from trials.services.scores import record_digital_score
+from trials.services.scores import DigitalScore, record_digital_scores
 
 RESCORED = "The model scored the pots again."
 
@@ -113,7 +113,7 @@ def _record(
             | {"decision": decision, "value": value, "reason": reason}
             | {"reviewer": user.pk, "in_bulk": in_bulk}
         )
-    record_digital_score(
+    score = DigitalScore(
         assessment=assessment,
         unit=proposal.unit,
         value=value,
@@ -124,3 +124,4 @@ def _record(
         reason=reason or RESCORED,
         overrules=decision == CORRECTED,
     )
+    record_digital_scores([score])

@@ -93,7 +93,7 @@ def test_a_second_editor_gets_a_conflict_but_a_retry_does_not(people, proposed):
     [
         Plant((0, 0, 500, 10), "BRSNN"),
         Plant((9, 0, 9, 10), "BRSNN"),
-        Plant((0, 0, 9, 9), "GLXMA"),
+        Plant((0, 0, 9, 9), "a b"),
         Plant((0, 0, 9, 9), "BRSNN", damage=101),
         Plant((0, 0, 9, 9), "weed", damage=5),
     ],

@@ -131,34 +131,44 @@ def _check_succession(score: Score, latest: Score | None) -> None:
         raise InputError(f"{where}: a correction needs a reason.")
 
 
-def record_digital_score(
-    *,
-    assessment: Assessment,
-    unit: Unit,
-    value: float | None,
-    missing_reason: str,
-    job: Job,
-    reviewer: User,
-    evidence: list[dict[str, Any]],
-    reason: str,
-    overrules: bool = False,
-) -> None:
-    """Supersede the unit's score, unless it rests on this very evidence. Call within `changing`.
+@dataclass(frozen=True, kw_only=True)
+class DigitalScore:
+    """A value that `overrules` a model's keeps its reason even if it is the unit's first."""
 
-    A value that `overrules` a model's keeps its reason even if it is the unit's first.
-    """
-    latest = current_scores(assessment).filter(unit=unit).first()
-    if latest is None or latest.evidence != evidence:
-        Score.objects.create(
-            trial_id=assessment.trial_id,
-            assessment=assessment,
-            unit=unit,
-            value=value,
-            missing_reason=missing_reason if value is None else "",
-            job=job,
-            reviewer=reviewer,
-            evidence=evidence,
+    assessment: Assessment
+    unit: Unit
+    value: float | None
+    missing_reason: str
+    job: Job
+    reviewer: User
+    evidence: list[dict[str, Any]]
+    reason: str
+    overrules: bool = False
+
+
+def record_digital_scores(scores: Sequence[DigitalScore]) -> None:
+    """Supersede each unit's score, unless it rests on that very evidence. Call in `changing`."""
+    units = {score.unit for score in scores}
+    current = {
+        (latest.assessment_id, latest.unit_id): latest
+        for assessment in {score.assessment for score in scores}
+        for latest in current_scores(assessment).filter(unit__in=units)
+    }
+    Score.objects.bulk_create(
+        Score(
+            trial_id=score.assessment.trial_id,
+            assessment=score.assessment,
+            unit=score.unit,
+            value=score.value,
+            missing_reason=score.missing_reason if score.value is None else "",
+            job=score.job,
+            reviewer=score.reviewer,
+            evidence=score.evidence,
             observed_at=timezone.now(),
             supersedes=latest,
-            correction_reason=reason if latest or overrules else "",
+            correction_reason=score.reason if latest or score.overrules else "",
         )
+        for score in scores
+        for latest in [current.get((score.assessment.pk, score.unit.pk))]
+        if latest is None or latest.evidence != score.evidence
+    )
