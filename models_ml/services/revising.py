@@ -3,6 +3,7 @@
 import re
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, replace
+from itertools import compress
 
 from imaging.models import Capture, PhotoSet
 from models_ml.models import AnnotationSet, Box
@@ -98,14 +99,18 @@ def _clear_of(plants: list[Annotated], boxes: Sequence[tuple[float, ...]]) -> li
     if not plants or not boxes:
         return plants
     import numpy as np
-    import shapely
 
-    ours, theirs = (shapely.box(*np.array(each).T) for each in ([p.box for p in plants], boxes))
-    rows, others = shapely.STRtree(theirs).query(ours)
-    shared = shapely.area(shapely.intersection(ours[rows], theirs[others]))
-    union = shapely.area(ours[rows]) + shapely.area(theirs[others]) - shared
-    taken = set(rows[shared > SAME_PLANT_IOU * union].tolist())
-    return [plant for row, plant in enumerate(plants) if row not in taken]
+    from models_ml.detection.boxes import iou
+
+    others, ordered = np.array(boxes), sorted(plants, key=lambda plant: plant.box[1])
+    taken = set()
+    # Each strip of the photo meets only the boxes that reach into it.
+    for start in range(0, len(ordered), 100):
+        strip = ordered[start : start + 100]
+        own = np.array([plant.box for plant in strip])
+        near = others[(others[:, 3] > own[0, 1]) & (others[:, 1] < own[:, 3].max())]
+        taken |= set(compress(strip, (iou(own, near) > SAME_PLANT_IOU).any(axis=1)))
+    return [plant for plant in plants if plant not in taken]
 
 
 def begin(user: User, capture: Capture) -> AnnotationSet:
