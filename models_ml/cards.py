@@ -26,6 +26,11 @@ class Card:
     """By the crop that they concern, or under `any`."""
     credits: list[str] = field(default_factory=list)
     licence: str = ""
+    backbone: str = "mobilenetv4_conv_small"
+    """Its architecture, as timm names it."""
+    view_px: int = 160
+    views: int = 1
+    """A damage model sees a plant at `view_px`, and averages this many views of it."""
 
     def covers(self, crop: str) -> bool:
         return not self.species or crop in self.species
@@ -53,6 +58,10 @@ def read_card(folder: Path) -> Card:
         card = None
     if card is None or card.kind not in ("detector", "damage"):
         raise InputError(f"{folder} is not a model: it has no card.json from `phytoscore train`.")
+    if card.views not in range(1, 11) or card.view_px not in range(64, 513, 32):
+        raise InputError(
+            f"{folder / 'card.json'} may have 1 to 10 views, and a view_px of 64 to 512 by 32."
+        )
     return card
 
 

@@ -1,5 +1,6 @@
 """Labelled images on disk: the Ultralytics layout for boxes, `labels.csv` for damage."""
 
+import hashlib
 import json
 from dataclasses import dataclass
 from pathlib import Path
@@ -9,7 +10,7 @@ import numpy as np
 import yaml
 from PIL import Image
 
-from imaging.cameras.photos import photos_in
+from imaging.cameras.photos import files_in, photos_in
 from imaging.pixels import Array
 from trials.crops import canonical
 from trials.errors import InputError
@@ -125,3 +126,12 @@ def description(folder: Path) -> dict[str, Any]:
     raise InputError(
         f"{about} may hold a licence, lists of species and credits, and limits by crop."
     )
+
+
+def labels_hash(folder: Path) -> str:
+    """Changes with any label or split, wherever the dataset lies."""
+    digest = hashlib.sha256()
+    for path in (folder / "data.yaml", folder / "labels.csv", *files_in(folder / "labels")):
+        if path.is_file() and path.suffix != ".cache":
+            digest.update(path.relative_to(folder).as_posix().encode() + path.read_bytes())
+    return digest.hexdigest()

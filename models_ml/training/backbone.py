@@ -1,30 +1,37 @@
 """The pretrained part that both models start from, and the pyramid that joins its levels."""
 
+import json
 from collections.abc import Sequence
+from itertools import count
 from pathlib import Path
+from typing import Any
 
 import timm
 import torch
 from PIL import Image
-from safetensors.torch import load_file
 from torch import Tensor, nn
 from torch.nn import functional
 from ultralytics.nn.modules import Conv
 
+from models_ml.cards import Card
 from models_ml.training import PILLOWS_OPEN
+from models_ml.training.plan import Plan
+from models_ml.training.settings import BACKBONES, PRETRAINED, TIMM_NAME
 from trials.errors import InputError
 
 # ultralytics replaces it with one that meets a damaged file by trying to install a package.
 Image.open = PILLOWS_OPEN
 
-ARCHITECTURE = "mobilenetv4_conv_small"
-PRETRAINED = f"{ARCHITECTURE}.e2400_r224_in1k"
+ARCHITECTURE = PRETRAINED.partition(".")[0]
+STRIDES = (4, 8, 16, 32)
 
 
 class Float32Conv(nn.Conv2d):
     """On a CPU, a depthwise layer's backward pass takes up to 20 times as long in bf16."""
 
     def forward(self, x: Tensor) -> Tensor:
+        if x.is_cuda:
+            return super().forward(x)
         with torch.autocast("cpu", enabled=False):
             return super().forward(x.float()).to(x.dtype)
 
@@ -32,31 +39,83 @@ class Float32Conv(nn.Conv2d):
 class Backbone(nn.Module):
     """From 8-bit RGB images, channels last, to features at strides 4, 8, 16 and 32."""
 
-    channels = (32, 64, 96, 128)
+    channels: tuple[int, ...] = (32, 64, 96, 128)
 
-    def __init__(self, source: str | None) -> None:
-        """`source` is a folder with `model.safetensors`, `PRETRAINED` to download, or None."""
+    def __init__(
+        self, name: str | None, pretrained: bool = True, folder: Path | None = None
+    ) -> None:
+        """A timm model with its weights from the folder, or else downloaded. None is untrained."""
         super().__init__()
-        try:
-            net = timm.create_model(PRETRAINED, pretrained=source == PRETRAINED)
-            if source not in (None, PRETRAINED):
-                net.load_state_dict(load_file(Path(str(source)) / "model.safetensors"))
-        except Exception as error:
-            raise InputError(
-                f"The backbone could not be loaded from {source} ({type(error).__name__}). Give "
-                f"--backbone a folder with model.safetensors from huggingface.co/timm/{PRETRAINED}."
-            ) from error
-        self.stem = nn.Sequential(net.conv_stem, net.bn1)
-        self.stages = nn.ModuleList(net.blocks[:4])
+        net = _timm_model(name or ARCHITECTURE, pretrained and name is not None, folder)
+        self.stem: Any = None
+        self.body: Any = None
+        if name and name.partition(".")[0] != ARCHITECTURE:
+            levels = dict(zip(net.feature_info.reduction(), count()))
+            self.body, self.levels = net, [levels[stride] for stride in STRIDES]
+            self.channels = tuple(net.feature_info.channels()[n] for n in self.levels)
+        else:
+            # Edges are the same in every picture, and relearning them takes a quarter of a step.
+            self.stem = nn.Sequential(net.conv_stem, net.bn1).requires_grad_(False).eval()
+            self.stages = nn.ModuleList(net.blocks[:4])
         for layer in self.modules():
-            if isinstance(layer, nn.Conv2d) and layer.groups > 1:
+            if type(layer) is nn.Conv2d and layer.groups > 1:
                 layer.__class__ = Float32Conv
-        for name in ("mean", "std"):
-            self.register_buffer(name, torch.tensor(net.pretrained_cfg[name]).view(3, 1, 1) * 255)
+        for key in ("mean", "std"):
+            self.register_buffer(key, torch.tensor(net.pretrained_cfg[key]).view(3, 1, 1) * 255)
+
+    def train(self, mode: bool = True) -> "Backbone":
+        super().train(mode)
+        if self.stem is not None:
+            self.stem.eval()
+        return self
 
     def forward(self, images: Tensor) -> list[Tensor]:
-        x = self.stem((images.permute(0, 3, 1, 2).float() - self.mean) / self.std)
+        x = (images.permute(0, 3, 1, 2).float() - self.mean) / self.std
+        if self.body is not None:
+            features = self.body(x)
+            return [features[level] for level in self.levels]
+        x = self.stem(x)
         return [x := stage(x) for stage in self.stages]
+
+
+def starting_backbone(card: Card, plan: Plan) -> Backbone:
+    """Pretrained, unless an earlier model or a checkpoint is about to fill it."""
+    if plan.start or plan.resume:
+        return Backbone(card.backbone, pretrained=False)
+    name = plan.settings.backbone
+    same = name.partition(".")[0] == card.backbone
+    return Backbone(name if same else card.backbone, folder=plan.backbone_folder)
+
+
+def architecture_of(folder: Path | None, name: str) -> str:
+    """What the folder's `config.json` says, as Hugging Face gives it, or else the name."""
+    if folder and (folder / "config.json").exists():
+        try:
+            name = str(json.loads((folder / "config.json").read_bytes())["architecture"])
+        except (ValueError, KeyError, TypeError):
+            raise InputError(f"{folder / 'config.json'} names no timm architecture.") from None
+    return name.partition(".")[0]
+
+
+def _timm_model(name: str, pretrained: bool, folder: Path | None) -> nn.Module:
+    # Some of timm's other spellings of a name are paths or addresses.
+    if not TIMM_NAME.fullmatch(name) or not timm.is_model(name):
+        raise InputError(f"timm has no model called {name}. Try {' or '.join(BACKBONES[:4])}.")
+    options: dict[str, Any] = {}
+    if name.partition(".")[0] != ARCHITECTURE:
+        options["features_only"] = True
+    if folder:
+        options["pretrained_cfg_overlay"] = {"file": str(folder / "model.safetensors")}
+    try:
+        net = timm.create_model(name, pretrained=pretrained, **options)
+    except Exception as error:
+        raise InputError(
+            f"The backbone could not be loaded from {folder or name} ({type(error).__name__}). "
+            f"Give --backbone a folder with the files of huggingface.co/timm/{name}."
+        ) from error
+    if "features_only" in options and not set(STRIDES) <= set(net.feature_info.reduction()):
+        raise InputError(f"{name} has no features at strides of 4 to 32. Choose a CNN.")
+    return net
 
 
 class Pyramid(nn.Module):

@@ -1,13 +1,11 @@
 """Train the detector: ultralytics' YOLO head and loss on a pretrained backbone."""
 
 import re
-from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from pathlib import Path
 from types import SimpleNamespace
 from typing import Any
 
-import cv2
 import numpy as np
 import torch
 from numpy.random import Generator
@@ -15,30 +13,34 @@ from torch import Tensor, nn
 from ultralytics.nn.modules import Conv, Detect
 from ultralytics.utils.loss import v8DetectionLoss
 
-from imaging.cameras.photos import read_photo
-from imaging.pixels import Array, resized
-from imaging.simulate.texture import log_uniform
+from imaging.pixels import Array
 from models_ml.cards import Card, read_card
 from models_ml.datasets import BoxedImage, boxed_images
-from models_ml.detection.boxes import areas, typical_size
-from models_ml.detection.detector import MAX_ENLARGEMENT, PLANT_PX, Detector
-from models_ml.evaluation import curve, match_detections
-from models_ml.training.augment import recoloured, symmetry
-from models_ml.training.backbone import Backbone, Pyramid
-from models_ml.training.loop import Batch, Plan, export, fit, new_card, set_aside, weights_in
+from models_ml.detection.detector import Detector
+from models_ml.diagnostics import best_confidence
+from models_ml.matching import match_images
+from models_ml.training.backbone import Backbone, Pyramid, starting_backbone
+from models_ml.training.evolution import evolve
+from models_ml.training.files import export
+from models_ml.training.fitting import Batch, Lesson, fit
+from models_ml.training.gpu import training_device
+from models_ml.training.journal import Journal
+from models_ml.training.plan import Plan
+from models_ml.training.settings import DetectorSettings
+from models_ml.training.start import check_photos, new_card, set_aside, weights_in
+from models_ml.training.tiles import drawn_tiles, tile_counts
 from trials.crops import WEED
 from trials.errors import InputError
 
-TILE_PX = 320
-BATCH = 12
 WIDTH = 64
+EXPORT_PX = 320
 
 
 class Yolo(nn.Module):
-    def __init__(self, classes: int, backbone: str | None) -> None:
+    def __init__(self, classes: int, backbone: Backbone) -> None:
         super().__init__()
-        self.backbone = Backbone(backbone)
-        self.pyramid = Pyramid(Backbone.channels[1:], WIDTH)
+        self.backbone = backbone
+        self.pyramid = Pyramid(backbone.channels[1:], WIDTH)
         self.down = nn.ModuleList(Conv(WIDTH, WIDTH, 3, 2, act=nn.ReLU()) for _ in range(2))
         self.head = Detect(classes, reg_max=12, ch=(WIDTH,) * 3)
         self.head.stride = torch.tensor([8.0, 16.0, 32.0])
@@ -55,34 +57,59 @@ class Yolo(nn.Module):
         return self.head._get_decode_boxes(raw), raw["scores"].sigmoid()
 
 
+def detector_net(card: Card) -> Yolo:
+    return Yolo(len(card.species), Backbone(card.backbone, pretrained=False))
+
+
 def train_detector(dataset: Path, plan: Plan) -> Card:
-    train, tune = boxed_images(dataset, "train"), boxed_images(dataset, "tune")
+    settings = plan.settings
+    assert isinstance(settings, DetectorSettings)
+    train, tune, val = (
+        [_only(settings.species, image) for image in boxed_images(dataset, split)]
+        for split in ("train", "tune", "val")
+    )
     classes = sorted({name for image in train for name in image.species})
     if not classes:
         raise InputError(f"{dataset} has no labelled images in images/train and labels/train.")
+    if missing := sorted(set(settings.species) - {*classes, WEED}):
+        raise InputError(f"{dataset} has no plants of {', '.join(missing)} in labels/train.")
     if not tune:
         train, tune = set_aside(train, lambda image: image.path.name)
-    # A bad file should stop the run now, not an hour in.
-    for image in train + tune + boxed_images(dataset, "val"):
-        read_photo(image.path)
+    check_photos([image.path for image in tune + val + train], plan)
     card = new_card("detector", dataset, plan, len(train), species=classes)
     torch.manual_seed(plan.seed)
-    model = Yolo(len(classes), None if plan.start else plan.backbone)
+    model = Yolo(len(classes), starting_backbone(card, plan))
     if plan.start:
         _go_on_from(plan.start, model, classes)
-    gains = SimpleNamespace(box=5.0, cls=1.0, dfl=1.2)
-    criterion = v8DetectionLoss(
-        SimpleNamespace(parameters=model.parameters, args=gains, model=[model.head])
-    )
+    counts = tile_counts(train, settings)
 
-    def loss_of(outputs: dict[str, Any], batch: Batch) -> Tensor:
-        outputs |= {key: outputs[key].float() for key in ("boxes", "scores")}
-        return criterion(outputs, batch)[0].sum() / BATCH
+    def lesson_of(net: nn.Module, tried: DetectorSettings) -> Lesson:
+        # The loss keeps the device on which it finds the network.
+        net.to(training_device())
+        gains = SimpleNamespace(box=tried.box_gain, cls=tried.class_gain, dfl=1.2)
+        criterion = v8DetectionLoss(
+            SimpleNamespace(parameters=net.parameters, args=gains, model=[net.head])
+        )
 
-    batches = _batches(train, classes, np.random.default_rng(plan.seed))
-    card = fit(model, card, batches, loss_of, plan, rate=1e-3 if plan.start else 1.5e-3)
-    export(model, plan.out, TILE_PX, {1: "height", 2: "width"})
-    return replace(card, threshold=best_threshold(Detector(plan.out), tune))
+        def loss_of(outputs: dict[str, Any], batch: Batch) -> Tensor:
+            outputs |= {key: outputs[key].float() for key in ("boxes", "scores")}
+            return criterion(outputs, batch)[0].sum() / tried.batch
+
+        def batch_of(rng: Generator) -> Batch:
+            return _batch(drawn_tiles(train, counts, tried, rng), classes)
+
+        return Lesson(batch_of, loss_of, _export, int(counts.sum()), tune, val)
+
+    journal = Journal.of(plan, card)
+    settings = evolve(model, lesson_of, settings, plan, journal)
+    card = fit(model, card, lesson_of(model, settings), replace(plan, settings=settings), journal)
+    threshold = best_confidence(match_images(Detector(plan.out), tune))
+    return replace(card, threshold=threshold or card.threshold)
+
+
+def _only(species: tuple[str, ...], image: BoxedImage) -> BoxedImage:
+    names = tuple(name if not species or name in species else WEED for name in image.species)
+    return replace(image, species=names)
 
 
 def _go_on_from(folder: Path, model: Yolo, classes: list[str]) -> None:
@@ -98,66 +125,19 @@ def _go_on_from(folder: Path, model: Yolo, classes: list[str]) -> None:
     model.load_state_dict(state)
 
 
-def best_threshold(detector: Detector, tune: Sequence[BoxedImage]) -> float:
-    """The confidence with the best F1 over the crop plants."""
-    outcomes, labelled = match_detections(detector, tune)
-    if len(labelled) > 1:
-        del labelled[WEED]
-    pooled = [outcome for name in labelled for outcome in outcomes.get(name, [])]
-    confidence, precision, recall = curve(pooled, labelled.total())
-    if not recall.any():
-        return detector.card.threshold
-    return round(float(confidence[np.argmax(precision * recall / (precision + recall + 1e-9))]), 2)
+def _batch(tiles: list[tuple[Array, Array, Array]], classes: list[str]) -> Batch:
+    rows = []
+    for n, (tile, boxes, species) in enumerate(tiles):
+        for (low, high), name in zip(boxes.reshape(-1, 2, 2) / len(tile), species, strict=True):
+            rows.append([n, classes.index(name), *(low + high) / 2, *high - low])
+    table = torch.tensor(rows, dtype=torch.float32).reshape(-1, 6)
+    return {
+        "images": torch.from_numpy(np.stack([tile for tile, _, _ in tiles])),
+        "batch_idx": table[:, 0],
+        "cls": table[:, 1],
+        "bboxes": table[:, 2:],
+    }
 
 
-def _batches(images: Sequence[BoxedImage], classes: list[str], rng: Generator) -> Iterator[Batch]:
-    while True:
-        tiles, rows = [], []
-        for n, index in enumerate(rng.integers(len(images), size=BATCH)):
-            tile, boxes, kept = _random_tile(images[index], rng)
-            tiles.append(recoloured(tile, rng))
-            for box, name in zip(boxes[kept], np.array(images[index].species)[kept], strict=True):
-                low, high = box.reshape(2, 2) / TILE_PX
-                rows.append([n, classes.index(name), *(low + high) / 2, *high - low])
-        table = torch.tensor(rows, dtype=torch.float32).reshape(-1, 6)
-        yield {
-            "images": torch.from_numpy(np.stack(tiles)),
-            "batch_idx": table[:, 0],
-            "cls": table[:, 1],
-            "bboxes": table[:, 2:],
-        }
-
-
-def _random_tile(image: BoxedImage, rng: Generator) -> tuple[Array, Array, Array]:
-    """A tile with plants of a size that scoring will meet, its boxes, and which of them show."""
-    pixels = read_photo(image.path)
-    boxes = image.boxes_px(pixels)
-    extent = np.array(pixels.shape[1::-1])
-    scale = log_uniform(rng, 0.7, 1.4)
-    if len(boxes):
-        size = typical_size(boxes)
-        wanted = np.sqrt(np.clip(size, 20, 160) * log_uniform(rng, 18, PLANT_PX[2]))
-        scale = min(wanted * rng.lognormal(0, 0.18) / size, MAX_ENLARGEMENT)
-    stretch = rng.lognormal(0, 0.08)
-    side = TILE_PX / (scale * np.array([stretch, 1 / stretch]))
-    low = np.floor(rng.uniform(0, 1, 2) * (extent - side).clip(0)).astype(int)
-    if len(boxes) and rng.random() < 0.5:
-        centre = boxes[rng.integers(len(boxes))].reshape(2, 2).mean(axis=0)
-        low = (
-            (centre - side * rng.uniform(0.1, 0.9, 2)).clip(0, (extent - side).clip(0)).astype(int)
-        )
-    high = np.minimum(low + np.ceil(side).astype(int), extent)
-    size_px = np.minimum(((high - low) * TILE_PX / side).round(), TILE_PX).clip(1)
-    part = resized(pixels[low[1] : high[1], low[0] : high[0]], *size_px)
-    corners = (boxes.reshape(-1, 2, 2) - low) * size_px / (high - low)
-    shown = corners.clip(0, size_px)
-    kept = areas(shown.reshape(-1, 4)) > 0.25 * areas(corners.reshape(-1, 4))
-    kept &= (shown[:, 1] - shown[:, 0] > 3).all(axis=1)
-
-    turn, middle = symmetry(rng), np.full(2, (TILE_PX - 1) / 2)
-    matrix = np.column_stack([turn, middle - turn @ middle])
-    tile = cv2.warpAffine(
-        part, matrix, (TILE_PX, TILE_PX), flags=cv2.INTER_NEAREST, borderValue=(114, 114, 114)
-    )
-    turned = (shown - TILE_PX / 2) @ turn.T + TILE_PX / 2
-    return tile, np.sort(turned, axis=1).reshape(-1, 4), kept
+def _export(model: nn.Module, folder: Path) -> None:
+    export(model, folder, EXPORT_PX, {1: "height", 2: "width"})

@@ -5,15 +5,12 @@ A model names its backbone by hash, so models fitted on other weights are refuse
 
 from pathlib import Path
 
-import numpy as np
-import onnx
 import torch
-from onnx import TensorProto, helper, numpy_helper
 from torch import Tensor, nn
 
 from models_ml.phygen.features import FOLDER, VIEW_PX
 from models_ml.training.backbone import PRETRAINED, Backbone
-from models_ml.training.loop import export
+from models_ml.training.files import export
 
 STAGES = 3
 """Up to a stride of 16. The later stages know objects rather than tissue, and weigh the most."""
@@ -38,15 +35,6 @@ class PooledBackbone(nn.Module):
 def write_backbone(folder: Path, source: str | None = PRETRAINED) -> None:
     folder.mkdir(parents=True, exist_ok=True)
     export(PooledBackbone(source), folder, VIEW_PX, {0: "pots", 1: "rows", 2: "columns"})
-    model = onnx.load(folder / "model.onnx")
-    # Stored in half precision, and widened when they are loaded.
-    for weights in model.graph.initializer:
-        if weights.data_type == TensorProto.FLOAT and len(weights.dims) == 4:
-            name, half = weights.name, numpy_helper.to_array(weights).astype(np.float16)
-            weights.CopyFrom(numpy_helper.from_array(half, f"{name}.half"))
-            cast = helper.make_node("Cast", [weights.name], [name], to=TensorProto.FLOAT)
-            model.graph.node.insert(0, cast)
-    onnx.save(model, folder / "model.onnx")
 
 
 if __name__ == "__main__":

@@ -4,6 +4,7 @@ from pathlib import Path
 
 import click
 
+from phytoscore.commands.figures import figure_lines
 from phytoscore.commands.options import FOLDER, json_option, model_folder, print_json
 from trials.crops import canonical
 from trials.errors import InputError
@@ -24,8 +25,6 @@ def command(model: Path, dataset: Path, split: str, crop: str | None, as_json: b
     Example:
       phytoscore evaluate my-detector my-boxes
     """
-    import yaml
-
     from models_ml.evaluation import evaluate
 
     metrics = evaluate(model, dataset, split, crop and canonical(crop))
@@ -34,4 +33,4 @@ def command(model: Path, dataset: Path, split: str, crop: str | None, as_json: b
     if as_json:
         print_json(metrics)
     else:
-        click.echo(yaml.safe_dump(metrics, sort_keys=False), nl=False)
+        click.echo("\n".join(figure_lines(metrics)))

@@ -5,7 +5,7 @@ from hypothesis import strategies as st
 
 from models_ml.detection.detector import crop_classes
 from models_ml.detection.tiling import TILE_PX, merged, tiles
-from models_ml.evaluation import average_precision, curve
+from models_ml.matching import average_precision, curve
 
 SIDES = st.integers(200, 9000)
 
