@@ -26,6 +26,16 @@ def setting(default: Any, text: str, **limits: Any) -> Any:
     return field(default=default, metadata={"help": text, **limits})
 
 
+def _check(about: Field[Any], value: Any) -> None:
+    limits = about.metadata
+    if "choices" in limits and value not in limits["choices"]:
+        raise InputError(f"{about.name} must be {' or '.join(limits['choices'])}.")
+    if "range" in limits and not limits["range"][0] <= value <= limits["range"][1]:
+        raise InputError("{} must be from {:g} to {:g}.".format(about.name, *limits["range"]))
+    if "step" in limits and value % limits["step"]:
+        raise InputError(f"{about.name} must be a multiple of {limits['step']}.")
+
+
 @dataclass(frozen=True, kw_only=True)
 class Settings:
     backbone: str = setting(PRETRAINED, "The name of a pretrained timm model.")
@@ -127,13 +137,3 @@ def _read(about: Field[Any], value: Any) -> Any:
     except ValueError:
         wanted = "a whole number" if kind is int else "a number"
         raise InputError(f"{about.name} must be {wanted}.") from None
-
-
-def _check(about: Field[Any], value: Any) -> None:
-    limits = about.metadata
-    if "choices" in limits and value not in limits["choices"]:
-        raise InputError(f"{about.name} must be {' or '.join(limits['choices'])}.")
-    if "range" in limits and not limits["range"][0] <= value <= limits["range"][1]:
-        raise InputError("{} must be from {:g} to {:g}.".format(about.name, *limits["range"]))
-    if "step" in limits and value % limits["step"]:
-        raise InputError(f"{about.name} must be a multiple of {limits['step']}.")
