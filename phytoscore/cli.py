@@ -21,6 +21,7 @@ COMMANDS = (
     "sheet",
     "verify",
     "simulate",
+    "convert",
     "train",
     "evaluate",
     "recipe",

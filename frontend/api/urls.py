@@ -1,7 +1,7 @@
 from django.urls import path
 from drf_spectacular.views import SpectacularJSONAPIView
 
-from frontend import phygen_urls
+from frontend import exchange_urls, phygen_urls
 from frontend.api import (
     assessments,
     audit,
@@ -111,6 +111,7 @@ ENDPOINTS = (
     ("measurements/<int:pk>/strokes", measurements.MaskStrokes, "strokes"),
     ("measurements/<int:pk>/pictures/<name>", measurements.PotPicture, "pot-picture"),
     *phygen_urls.ENDPOINTS,
+    *exchange_urls.ENDPOINTS,
     ("jobs/<int:pk>", photos.OneJob, "job"),
 )
 urlpatterns = [path(route, view.as_view(), name=name) for route, view, name in ENDPOINTS]

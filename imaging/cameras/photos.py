@@ -64,6 +64,16 @@ def upright(pixels: Array, orientation: int | None) -> Array:
     return pixels if flip is None else cv2.flip(pixels, flip)
 
 
+def upright_size(data: bytes, name: str) -> tuple[tuple[int, int], int]:
+    """From the header: the upright width and height, and the EXIF orientation."""
+    with opened(data, name) as image:
+        orientation = image.getexif().get(ExifTags.Base.Orientation)
+        orientation = orientation if orientation in range(1, 9) else 1
+        # Pillow gives a TIFF's size as turned already.
+        swapped = orientation >= 5 and image.format != "TIFF"
+        return (image.height, image.width) if swapped else image.size, int(orientation)
+
+
 def read_photo(path: Path) -> Array:
     return decode_photo(file_bytes(path, str(path)), str(path))
 

@@ -1,0 +1,1 @@
+"""Boxes and their damage in the files of annotation programs: CVAT, COCO, YOLO, Label Studio."""
