@@ -1,7 +1,7 @@
 from django.contrib.auth.views import LogoutView
 from django.urls import path
 
-from frontend import exchange_urls, phygen_urls
+from frontend import exchange_urls, phygen_urls, studio_urls, teaching_urls
 from frontend.views import (
     account,
     assessments,
@@ -68,5 +68,7 @@ urlpatterns = [
     path("measurement-sets/<int:pk>/", measuring.set_page, name="measurement-set"),
     path("measurements/<int:pk>/", measuring.mask_page, name="measurement"),
     *phygen_urls.PAGES,
+    *studio_urls.PAGES,
+    *teaching_urls.PAGES,
     *exchange_urls.PAGES,
 ]

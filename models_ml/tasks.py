@@ -2,16 +2,26 @@
 
 from celery import shared_task
 
+from models_ml.lessons import TEACH_JOB
+from models_ml.models import StudioJob
 from models_ml.proposed import APPLY_JOB, FIT_JOB
 from models_ml.selectors import JOB_KIND
+from models_ml.services import datasets, training, validating
 from models_ml.services.pot_proposals import apply_model, fit_model
 from models_ml.services.proposals import propose_plants
-from trials.services.jobs import run_job
+from models_ml.services.teaching import teach
+from models_ml.studio.selectors import FREEZING, TRAINING, VALIDATING
+from trials.services.jobs import run_job, run_work
 
 
 @shared_task(name=JOB_KIND)
 def score_photos(job_id: int) -> None:
     run_job(job_id, propose_plants)
+
+
+@shared_task(name=TEACH_JOB)
+def teach_trial(job_id: int) -> None:
+    run_job(job_id, teach)
 
 
 @shared_task(name=FIT_JOB)
@@ -22,3 +32,18 @@ def fit_phygen(job_id: int) -> None:
 @shared_task(name=APPLY_JOB)
 def apply_phygen(job_id: int) -> None:
     run_job(job_id, apply_model)
+
+
+@shared_task(name=FREEZING)
+def freeze_dataset(job_id: int) -> None:
+    run_work(StudioJob, job_id, datasets.freeze_dataset)
+
+
+@shared_task(name=TRAINING)
+def train_model(job_id: int) -> None:
+    run_work(StudioJob, job_id, training.train_model)
+
+
+@shared_task(name=VALIDATING)
+def validate_models(job_id: int) -> None:
+    run_work(StudioJob, job_id, validating.validate_models)

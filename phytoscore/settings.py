@@ -126,6 +126,7 @@ SPECTACULAR_SETTINGS = {
     "ENUM_NAME_OVERRIDES": {
         "DeviationKindEnum": "trials.models.records.Deviation.Kind",
         "MethodEnum": "trials.models.scores.Assessment.Method",
+        "NetworkEnum": "models_ml.models.studio.Network",
         "PhotoKindEnum": "imaging.models.photos.PhotoSet.Kind",
         "RatedMethodEnum": ["visual", "measured"],
         "VariableKindEnum": ["number", "category", "date", "text"],

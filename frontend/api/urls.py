@@ -1,7 +1,7 @@
 from django.urls import path
 from drf_spectacular.views import SpectacularJSONAPIView
 
-from frontend import exchange_urls, phygen_urls
+from frontend import editor_urls, exchange_urls, phygen_urls, studio_urls, teaching_urls
 from frontend.api import (
     assessments,
     audit,
@@ -110,7 +110,10 @@ ENDPOINTS = (
     ("measurement-sets/<int:pk>/predictors.csv", measurements.SetPredictors, "set-predictors"),
     ("measurements/<int:pk>/strokes", measurements.MaskStrokes, "strokes"),
     ("measurements/<int:pk>/pictures/<name>", measurements.PotPicture, "pot-picture"),
+    *editor_urls.ENDPOINTS,
     *phygen_urls.ENDPOINTS,
+    *studio_urls.ENDPOINTS,
+    *teaching_urls.ENDPOINTS,
     *exchange_urls.ENDPOINTS,
     ("jobs/<int:pk>", photos.OneJob, "job"),
 )

@@ -34,10 +34,16 @@ def form_page(
 ) -> HttpResponse:
     """`save` takes the form's values and gives the next address. An error keeps what was typed."""
     form = form_class(request.POST if request.method == "POST" else None, initial=initial)
+    template = getattr(form, "page_template", "frontend/form.html")
+    return filled_form(request, form, save, template, **context)
+
+
+def filled_form(
+    request: HttpRequest, form: BaseForm, save: Callable[..., str], template: str, /, **context: Any
+) -> HttpResponse:
     if form.is_valid():
         try:
             return redirect(save(**form.cleaned_data))
         except InputError as error:
             form.add_error(None, str(error))
-    template = getattr(form, "page_template", "frontend/form.html")
     return render(request, template, {"form": form, **context})

@@ -161,3 +161,10 @@ class StudioJob(Work, Confidential):
 
     class Meta:
         ordering = ["-id"]
+
+    def __str__(self) -> str:
+        return f"model job {self.pk}"
+
+    @property
+    def has_checkpoint(self) -> bool:
+        return bool(self.checkpoint)

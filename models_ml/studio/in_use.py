@@ -3,6 +3,7 @@
 import contextlib
 import hashlib
 import json
+from collections.abc import Iterable
 from functools import lru_cache
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
@@ -34,10 +35,29 @@ def standing_promotions(of: Trial | User) -> QuerySet[Promotion]:
 
 def versions_for(of: Trial | User, crop: str | None = None) -> dict[str, ModelVersion]:
     """By kind. A kind that is left out is the shipped model's. `crop` defaults to the trial's."""
-    crop = canonical(crop or (of.crop if isinstance(of, Trial) else ALL_PLANTS))
+    crop = crop or (of.crop if isinstance(of, Trial) else ALL_PLANTS)
+    return _chosen(standing_promotions(of), crop)
+
+
+def versions_by_trial(trials: QuerySet[Trial]) -> dict[Trial, dict[str, ModelVersion]]:
+    """`versions_for` each, in three queries."""
+    roles = Membership.objects.filter(trial__in=trials, role=Role.MANAGER)
+    managers = set(roles.values_list("trial", "user"))
+    standing = Promotion.objects.filter(
+        version__organisation__in=trials.values("organisation"), withdrawn_at=None
+    ).select_related("version")
+    return {
+        trial: _chosen(
+            (p for p in standing if p.everywhere or (trial.pk, p.by_id) in managers), trial.crop
+        )
+        for trial in trials
+    }
+
+
+def _chosen(promotions: Iterable[Promotion], crop: str) -> dict[str, ModelVersion]:
     chosen: dict[str, ModelVersion] = {}
-    for promotion in standing_promotions(of):
-        if can_score(promotion.version, crop):
+    for promotion in promotions:
+        if can_score(promotion.version, canonical(crop)):
             chosen.setdefault(promotion.version.kind, promotion.version)
     return chosen
 

@@ -39,7 +39,7 @@ DASHES = ("none", "7 3", "2 3")
 
 
 @dataclass(frozen=True)
-class _Frame:
+class Axes:
     """Each axis runs from its first tick to its last."""
 
     across: Ticks
@@ -103,9 +103,9 @@ def course_chart(course: Course, treatments: Mapping[int, str], *, named: bool =
             lines[mean.treatment].append((day, mean.mean))
     drawn = {number: lines[name] for number, name in treatments.items() if lines[name]}
     height = max(300, TOP + 44 + (LINE_HEIGHT + 1) * len(drawn))
-    up = _ticks([0, *(mean for line in lines.values() for _, mean in line)])
+    up = ticks_for([0, *(mean for line in lines.values() for _, mean in line)])
     right = WIDTH - (NAMES_WIDTH if named else 50)
-    frame = _Frame({day: str(day) for day in course.days}, up, right, height - 44)
+    frame = Axes({day: str(day) for day in course.days}, up, right, height - 44)
     shapes = frame.axes("Days after application A", course.title)
     ends = sorted(drawn, key=lambda number: -drawn[number][-1][1])
     heights = _apart([frame.y(drawn[number][-1][1]) for number in ends], frame.bottom)
@@ -139,7 +139,7 @@ def dose_chart(series: DoseSeries, y_label: str) -> str:
     steps = [low - gap / 2 + (high - low + gap * 0.7) * i / 60 for i in range(61)]
     fitted = [] if curve.reason else [(x, curve.at(math.exp(x))) for x in steps]
     across = {low - 1.2 * gap: "", **dict(sorted(rates.items())), high + gap / 5: ""}
-    frame = _Frame(across, _ticks([y for _, y in points + fitted]))
+    frame = Axes(across, ticks_for([y for _, y in points + fitted]))
     shapes = [*frame.axes(f"Rate ({series.rate_unit}), log scale", y_label), frame.dots(points)]
     if fitted:
         shapes.append(frame.line(fitted, INK, 'stroke-width="1.8"'))
@@ -149,14 +149,14 @@ def dose_chart(series: DoseSeries, y_label: str) -> str:
             frame.line([(x, y), (x, min(frame.up))], RED, 'stroke-dasharray="4 3"'),
             text_lines(["ED50"], frame.x(x) + 4, frame.bottom - 9, "start", f'fill="{RED}"'),
         ]
-    return _small(f"{y_label} by rate of {series.product}", "A dot is a plot.", shapes)
+    return small_chart(f"{y_label} by rate of {series.product}", "A dot is a plot.", shapes)
 
 
 def residuals_chart(analysis: Analysis) -> str:
     """Suspect plots are ringed and named."""
     points = analysis.residuals
     reach = max(abs(residual) for _, residual in points)
-    frame = _Frame(_ticks([fitted for fitted, _ in points]), _ticks([-reach, reach]))
+    frame = Axes(ticks_for([fitted for fitted, _ in points]), ticks_for([-reach, reach]))
     scale = "" if analysis.transform == "none" else f", as {TRANSFORMS[analysis.transform]}"
     shapes = frame.axes(f"Fitted value{scale}", "Residual")
     shapes += [
@@ -172,24 +172,24 @@ def residuals_chart(analysis: Analysis) -> str:
             text_lines(wrap(suspect.unit or "", 14, 1), x + side, y, anchor, f'fill="{RED}"'),
         ]
     description = f"{len(points)} plots, of which {len(analysis.suspects)} are suspect."
-    return _small("Residuals against fitted values", description, shapes)
+    return small_chart("Residuals against fitted values", description, shapes)
 
 
 def agreement_chart(pairing: Pairing) -> str:
-    ticks = _ticks([value for pair in pairing.pairs for value in pair])
-    frame = _Frame(ticks, ticks)
+    ticks = ticks_for([value for pair in pairing.pairs for value in pair])
+    frame = Axes(ticks, ticks)
     shapes = frame.axes(f"Score by {pairing.reference}", f"Score by {pairing.estimate}")
     diagonal = [(end, end) for end in (min(ticks), max(ticks))]
     shapes += [frame.line(diagonal, MUTED, 'stroke-dasharray="5 4"'), frame.dots(pairing.pairs)]
     title = f"Scores by {pairing.estimate} against those by {pairing.reference}"
-    return _small(title, "A dot is a plot, and the dashed line is 1:1.", shapes)
+    return small_chart(title, "A dot is a plot, and the dashed line is 1:1.", shapes)
 
 
-def _small(title: str, description: str, shapes: list[str]) -> str:
+def small_chart(title: str, description: str, shapes: list[str]) -> str:
     return svg(title, description, SMALL_HEIGHT, shapes, SMALL_WIDTH)
 
 
-def _ticks(values: Sequence[float]) -> Ticks:
+def ticks_for(values: Sequence[float]) -> Ticks:
     low, high = min(values), max(values)
     if high - low <= 1e-9 * abs(high):
         low, high = low - abs(low), high + (abs(high) or 1)

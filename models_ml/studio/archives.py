@@ -1,0 +1,73 @@
+"""Folders that travel as ZIP files."""
+
+import shutil
+import zipfile
+import zlib
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path, PurePosixPath
+from typing import IO
+
+from trials.archive.packing import MANIFEST, Member, chunks_of, packed
+from trials.errors import InputError
+
+MAX_FILES = 200_000
+MAX_UNPACKED_BYTES = 2**30
+Members = dict[str, zipfile.ZipInfo]
+
+
+@contextmanager
+def opened(file: Path | IO[bytes], name: str) -> Iterator[zipfile.ZipFile]:
+    try:
+        with zipfile.ZipFile(file) as archive:
+            yield archive
+    except (zipfile.BadZipFile, zlib.error, EOFError, NotImplementedError, UnicodeDecodeError):
+        raise InputError(f"{name} is damaged, or is not a ZIP file.") from None
+
+
+def members_beside(archive: zipfile.ZipFile, landmark: str, name: str) -> Members:
+    """An upload's files by their paths from the folder that holds `landmark`, however deep it is.
+
+    Hidden files, such as those that macOS adds, are left out.
+    """
+    files = {
+        PurePosixPath(info.filename.replace("\\", "/")): info
+        for info in archive.infolist()
+        if not info.filename.endswith(("/", "\\"))
+    }
+    if len(files) > MAX_FILES or sum(i.file_size for i in files.values()) > MAX_UNPACKED_BYTES:
+        raise InputError(
+            f"{name} is over the limit of {MAX_FILES:,} files or {MAX_UNPACKED_BYTES // 2**30} GB."
+        )
+    for path, info in files.items():
+        if path.is_absolute() or ".." in path.parts or not str(path).isprintable():
+            raise InputError(f"{name} holds a file outside its own folder: {str(path)!r}.")
+        if info.flag_bits & 1:
+            raise InputError(f"{name} has a password. Pack it again without one.")
+    shown = [path for path in files if not any(part.startswith(".") for part in path.parts)]
+    roots = [path.parent for path in shown if path.name == landmark]
+    if len(roots) != 1:
+        raise InputError(f"{name} must hold one {landmark}, and holds {len(roots)}.")
+    inside = {str(p.relative_to(roots[0])): files[p] for p in shown if p.is_relative_to(roots[0])}
+    return {path: info for path, info in inside.items() if path != MANIFEST}
+
+
+def extract(archive: zipfile.ZipFile, members: Members, folder: Path) -> None:
+    for name, info in members.items():
+        try:
+            (folder / name).parent.mkdir(parents=True, exist_ok=True)
+            target = (folder / name).open("wb")
+        except OSError as error:
+            raise InputError(f"{name} cannot be unpacked: {error.strerror}.") from None
+        with target, archive.open(info) as source:
+            shutil.copyfileobj(source, target)
+
+
+def zipped(folder: Path) -> Iterator[bytes]:
+    """The same files always give the same bytes. `manifest.sha256` lists their hashes."""
+    files = sorted(path for path in folder.rglob("*") if path.is_file())
+    members = (
+        Member(path.relative_to(folder).as_posix(), chunks_of(path.open("rb")), path.stat().st_size)
+        for path in files
+    )
+    return packed(members, compress=False)
