@@ -41,7 +41,15 @@ def stability_grid(validation: "Validation") -> Grid:
 
 
 def agreement_chart(points: Sequence[Point], doubted: Sequence[Point]) -> dict[str, Any]:
-    """Predicted on observed. A coarse scale stacks the points, so they are spread sideways."""
+    chart = scatter_chart([(point.observed, point.prediction.score, point) for point in points])
+    return chart | {"dots": [(x, y, point, point in doubted) for x, y, point in chart["dots"]]}
+
+
+def scatter_chart(points: Sequence[tuple[float, float, Any]]) -> dict[str, Any]:
+    """Of observed, predicted and what the dot stands for.
+
+    A coarse scale stacks the points, so they are spread sideways.
+    """
 
     def x(score: float) -> float:
         return round(LEFT + INSET + (SIDE - 2 * INSET) * score / 100, 1)
@@ -52,7 +60,7 @@ def agreement_chart(points: Sequence[Point], doubted: Sequence[Point]) -> dict[s
     def aside(number: int) -> float:
         return SPREAD_PX * (2 * (number * GOLDEN % 1) - 1)
 
-    ranked = sorted(points, key=lambda point: (point.observed, point.prediction.score))
+    ranked = sorted(points, key=lambda point: point[:2])
     return {
         "left": LEFT,
         "top": TOP,
@@ -60,7 +68,7 @@ def agreement_chart(points: Sequence[Point], doubted: Sequence[Point]) -> dict[s
         "ticks": [(tick, x(tick), y(tick)) for tick in range(0, 101, 20)],
         "diagonal": f"M{x(0)} {y(0)}L{x(100)} {y(100)}",
         "dots": [
-            (round(x(p.observed) + aside(number), 1), y(p.prediction.score), p, p in doubted)
-            for number, p in enumerate(ranked)
+            (round(x(observed) + aside(number), 1), y(predicted), meant)
+            for number, (observed, predicted, meant) in enumerate(ranked)
         ],
     }

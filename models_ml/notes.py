@@ -4,6 +4,7 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 
 from models_ml.geometry_notes import geometry_notes
+from models_ml.lessons import lesson_notes
 from models_ml.models import ProposalSet
 from models_ml.pot_days import MEASUREMENTS, PHYTOTOXICITY, measured_days, visual_scores
 from models_ml.proposed import ACCEPTED, CORRECTED, gallery_of, sets_on_offer
@@ -30,7 +31,7 @@ def notes_on(assessment: Assessment, *, for_report: bool = False) -> Notes:
         return Notes()
     if assessment.variable.code != PHYTOTOXICITY.code:
         caveat = open_reviews(assessment.trial).get(assessment.date, "")
-        return Notes(caveat, method_notes(assessment))
+        return Notes(caveat, (*method_notes(assessment), *lesson_notes(assessment)))
     scores = list(counted(assessment.scores.all()).select_related("unit"))
     reviewed = [score for score in scores if score.evidence]
     reviewed.sort(key=lambda score: (score.unit.row, score.unit.column))

@@ -1,16 +1,15 @@
 """A photo in, its plants and their damage out. Every door scores through this."""
 
 import threading
-from collections.abc import Iterable, Sequence
-from dataclasses import asdict, dataclass
+from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import asdict, dataclass, replace
 from functools import cache, cached_property
 from pathlib import Path
 from typing import Any
 
 from imaging.pixels import Array
 from models_ml.cards import SHIPPED, read_card
-from models_ml.damage.estimator import DamageEstimator
-from models_ml.damage.views import plant_view, whole_view
+from models_ml.damage.estimator import DamageEstimator, Readings
 from models_ml.detection.detector import FLOOR, Detector
 from models_ml.plants import Plant, mean_damage
 from trials.crops import ALL_PLANTS, canonical, describe
@@ -23,6 +22,16 @@ class ScoredPhoto:
     height: int
     crop: str
     plants: tuple[Plant, ...]
+
+    def with_damage(self, by_box: Mapping[tuple[float, ...], float]) -> "ScoredPhoto":
+        """Only the crop takes it."""
+        plants = (
+            replace(plant, damage=round(by_box[plant.box], 1))
+            if plant.species == self.crop
+            else plant
+            for plant in self.plants
+        )
+        return replace(self, plants=tuple(plants))
 
     def as_json(self, path: str) -> dict[str, Any]:
         crop = [plant for plant in self.plants if plant.species == self.crop]
@@ -57,23 +66,32 @@ class Scorer:
         return read_card(self.folders["damage"]).covers(canonical(crop))
 
     def score(self, pixels: Array, crop: str, min_confidence: float | None = None) -> ScoredPhoto:
+        found = self.find(pixels, crop, min_confidence)
+        if not self.scores_damage(crop):
+            return found
+        boxes = [plant.box for plant in found.plants if plant.species == found.crop]
+        damage = self.read(pixels, boxes).damage.tolist()
+        return found.with_damage(dict(zip(boxes, damage, strict=True)))
+
+    def find(self, pixels: Array, crop: str, min_confidence: float | None = None) -> ScoredPhoto:
+        """The plants, with no damage yet."""
         crop = canonical(crop)
         if min_confidence is not None and not FLOOR <= min_confidence <= 1:
             raise InputError(f"The least confidence must be from {FLOOR} to 1.")
         with self._busy:
             least = self.detector.card.threshold if min_confidence is None else min_confidence
             found = self.detector.detect(pixels, crop, least)
-            covered = self.scores_damage(crop)
-            rows = [n for n, name in enumerate(found.species) if covered and name == crop]
-            views = [plant_view(pixels, found.boxes[n]) for n in rows]
-            damage = dict(zip(rows, self._damage(views), strict=True))
         plants = [
-            Plant(tuple(box), name, round(float(confidence), 3), damage.get(n))
-            for n, (box, name, confidence) in enumerate(
-                zip(found.boxes.round(1).tolist(), found.species, found.confidence, strict=True)
+            Plant(tuple(box), name, round(float(confidence), 3))
+            for box, name, confidence in zip(
+                found.boxes.round(1).tolist(), found.species, found.confidence, strict=True
             )
         ]
         return ScoredPhoto(pixels.shape[1], pixels.shape[0], crop, tuple(plants))
+
+    def read(self, pixels: Array, boxes: Iterable[Sequence[float]]) -> Readings:
+        with self._busy:
+            return self.estimator.read_boxes(pixels, boxes)
 
     def score_plant(self, pixels: Array, crop: str | None) -> ScoredPhoto:
         """For an image that is already one plant."""
@@ -81,13 +99,12 @@ class Scorer:
         if crop is None and len(covered) > 1:
             raise InputError(f"Give the crop: one of {', '.join(map(describe, covered))}.")
         crop = canonical(crop or next(iter(covered), ALL_PLANTS))
-        with self._busy:
-            damage = self._damage([whole_view(pixels)])[0] if self.scores_damage(crop) else None
+        damage = None
+        if self.scores_damage(crop):
+            with self._busy:
+                damage = round(float(self.estimator.estimate([pixels])[0]), 1)
         height, width = pixels.shape[:2]
         return ScoredPhoto(width, height, crop, (Plant((0, 0, width, height), crop, 1.0, damage),))
-
-    def _damage(self, views: Sequence[Array]) -> list[float]:
-        return self.estimator.estimate(views).round(1).tolist() if views else []
 
     def provenance(self, crop: str) -> list[dict[str, Any]]:
         """The hash, runtime and precision of each model that scores this crop."""

@@ -18,6 +18,7 @@ from imaging.standing import standing_of
 from models_ml.pot_days import measured_days
 from models_ml.proposed import galleries_of
 from models_ml.selectors import photo_sets_with_progress
+from models_ml.specimens import annotated_photos
 from trials.access import find, require, rights_of
 from trials.models import Trial
 from trials.selectors.layout import design_summary, layout_origin
@@ -93,6 +94,7 @@ def trial_home(request: HttpRequest, pk: int) -> HttpResponse:
         "map": layout_map(units, unblinded=rights.see_treatments),
         "assessments": assessments,
         "photo_sets": photo_sets,
+        "has_plants": annotated_photos(trial).exists(),
         "surveys": surveys,
         "step": signed_step(user, signed, roles)
         if signed

@@ -168,6 +168,13 @@ class Lesson(models.Model):
     def __str__(self) -> str:
         return f"Lesson {self.number}: {self.get_subject_display()}"
 
+    @property
+    def no_better(self) -> bool:
+        before, after = self.agreement["before"], self.agreement["after"]
+        if self.subject == self.Subject.DAMAGE:
+            return bool(after["mae"] >= before["mae"])
+        return bool(sum(after.values()) <= sum(before.values()))
+
 
 class TaughtPhoto(models.Model):
     """The lessons that a photo's plants follow, from one of its versions on."""

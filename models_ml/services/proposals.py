@@ -3,8 +3,13 @@
 from typing import Any
 
 from imaging.models import Capture, PhotoSet
+from models_ml.lessons import SPECIES, applied_lessons, models_of, searched_for
 from models_ml.models import AnnotationSet, Box
-from models_ml.selectors import JOB_KIND, detector_card, latest_job, unscored
+from models_ml.selectors import JOB_KIND, latest_job, unscored
+from models_ml.services.following import follow_lessons
+from models_ml.services.specimens import store_study, study
+from models_ml.specimens import annotated_photos
+from models_ml.studio.in_use import named, scorer_for
 from trials.access import require
 from trials.crops import ALL_PLANTS, canonical, describe
 from trials.errors import InputError
@@ -22,17 +27,20 @@ def start_scoring(*, user: User, photo_set: PhotoSet, all_plants: bool = False) 
         raise InputError(
             "These are photos of pots, which are measured and not searched for plants."
         )
-    crop = ALL_PLANTS if all_plants else canonical(trial.crop)
-    if not all_plants and not detector_card().covers(crop):
+    crop = ALL_PLANTS if all_plants else searched_for(trial)
+    lesson = applied_lessons(trial).get(SPECIES)
+    taught = lesson is not None and lesson.model == models_of(trial)[SPECIES]
+    if crop == ALL_PLANTS and not (all_plants or taught):
         raise InputError(
             f"The detector does not know {describe(trial.crop)}. "
-            "It can count all plants instead, weeds included (all_plants)."
+            "It can find all plants instead (all_plants), and you can then teach it the crop."
         )
     with changing(trial.pk, by=user):
         if (job := latest_job(photo_set)) and job.active:
             return job
         scored = AnnotationSet.objects.filter(capture__photo_set=photo_set, capture__removed=False)
-        if other := scored.exclude(crop=crop).first():
+        alike = {canonical(trial.crop), ALL_PLANTS} if taught else {crop}
+        if other := scored.exclude(crop__in=alike).first():
             raise InputError(
                 f"Some of this day's photos were counted as “{other.crop}”, and all must be "
                 "counted alike. Remove those and upload them again."
@@ -48,13 +56,18 @@ def start_scoring(*, user: User, photo_set: PhotoSet, all_plants: bool = False) 
 
 def propose_plants(attempt: Attempt) -> None:
     from imaging.cameras.photos import decode_photo
-    from models_ml.scoring import shipped_scorer
 
-    job, scorer = attempt.job, shipped_scorer()
-    crop = job.parameters["crop"]
+    job = attempt.job
+    trial, crop = job.trial, job.parameters["crop"]
+    # They differ only where all plants are searched for: damage is still that of the trial's crop.
+    scorer, reader = scorer_for(trial, crop), scorer_for(trial)
+    covered = reader.scores_damage(trial.crop)
+    scores_damage = covered and crop != ALL_PLANTS
     waiting = unscored(job.parameters["photo_set"]).filter(asset__sha256__in=job.inputs)
     captures: list[Capture] = list(waiting.select_related("asset"))
-    summary = _summary(job, scorer.provenance(crop), scorer.detector.card.threshold)
+    models = named(scorer.provenance(crop)[:1], trial, crop)
+    models += named(reader.provenance(trial.crop)[1:], trial, trial.crop) if scores_damage else []
+    summary = _summary(job, models, scorer.detector.card.threshold)
     with attempt.step(summary=summary, done=job.total - len(captures)):
         pass
     unreadable = []
@@ -62,16 +75,24 @@ def propose_plants(attempt: Attempt) -> None:
         if (data := intact(capture.asset)) is None:
             unreadable.append(str(capture))
             continue
-        plants = scorer.score(decode_photo(data, str(capture)), crop).plants
+        pixels = decode_photo(data, str(capture))
+        found = scorer.find(pixels, crop)
+        studied = study(reader, pixels, found.plants)
+        del pixels
+        if scores_damage:
+            boxes = [plant.box for plant in found.plants]
+            found = found.with_damage(dict(zip(boxes, studied.damage.tolist(), strict=True)))
         with attempt.advance():
-            annotations = AnnotationSet.objects.create(
-                trial_id=job.trial_id,
+            # A person or an import may have begun on the photo meanwhile.
+            annotations, is_new = AnnotationSet.objects.get_or_create(
+                trial=trial,
                 capture=capture,
-                job=job,
-                crop=crop,
-                scores_damage=scorer.scores_damage(crop),
+                defaults={"job": job, "crop": crop, "scores_damage": scores_damage},
             )
-            Box.objects.bulk_create(Box.of(annotations, plant) for plant in plants)
+            if is_new:
+                Box.objects.bulk_create(Box.of(annotations, plant) for plant in found.plants)
+                store_study(annotations, found.plants, studied, covered)
+    follow_lessons(attempt, list(annotated_photos(trial).filter(job=job)), counting=False)
     if unreadable:
         raise InputError(
             f"Lost or damaged in storage: {', '.join(unreadable)}. "
@@ -88,8 +109,9 @@ def _summary(job: Job, models: list[dict[str, Any]], threshold: float) -> dict[s
         "reviewer accepted or corrected them on a page that shows no treatments."
     ]
     for model in models:
+        version = f", version {model['version']}" if "version" in model else ""
         method.append(
-            f"{model['kind'].capitalize()} model: SHA-256 {model['sha256']}, run by "
+            f"{model['kind'].capitalize()} model{version}: SHA-256 {model['sha256']}, run by "
             f"{model['runtime']} in {model['precision']}."
         )
     method += [limit for model in models for limit in model["limits"]]

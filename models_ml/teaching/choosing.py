@@ -1,12 +1,18 @@
 """Which plants to ask a person about."""
 
+import warnings
+
 import numpy as np
 from numpy.random import Generator
 
 from imaging.pixels import Array
+from models_ml.teaching.marks import Marked
 
 GRADES = (0.01, 5, 10, 20, 35, 50, 75)
 """Bounds of the model's score. They are closer where most of a trial's plants are."""
+DOUBT = 0.4
+POOL = 3000
+"""The most plants to choose among."""
 
 
 def grades_of(damage: Array) -> Array:
@@ -42,3 +48,35 @@ def most_telling(
         chosen.append(rng.choice(rows, p=odds / odds.sum()))
         see(chosen[-1])
     return rng.permutation(np.array(chosen, int))
+
+
+def worth_marking(
+    plants: Marked, plots: Array, offered: Array, count: int, rng: Generator
+) -> Array:
+    """Unmarked rows among the `offered`: the doubtful first, then some of every look.
+
+    A weed that the model takes for the crop with no doubt at all turns up only among the latter.
+    """
+    known, rows = plants.known, rng.permutation(np.flatnonzero(offered & ~plants.known))
+    doubtful = 0
+    if known.any() and len(rows):
+        sureness = np.abs(plants.chances()[rows] - 0.5)
+        doubtful = min(count // 2, int((sureness < DOUBT).sum()))
+        first = np.argsort(sureness)[:doubtful]
+        rows = np.concatenate([rows[first], np.delete(rows, first)])
+    if len(rows) <= count:
+        return rows
+    pool = np.concatenate([rows[:POOL], np.flatnonzero(known)[:POOL]])
+    looks, seen = plants.looks[pool], known[pool] | (np.arange(len(pool)) < doubtful)
+    kinds = 2 * _clusters(looks, count, rng) + plants.is_crop[pool]
+    others = most_telling(kinds, looks, plots[pool], seen, count - doubtful, rng)
+    return np.concatenate([rows[:doubtful], pool[others]])
+
+
+def _clusters(looks: Array, count: int, rng: Generator) -> Array:
+    from scipy.cluster.vq import kmeans2
+
+    count = min(count // 2 + 1, len(np.unique(looks, axis=0)))
+    with warnings.catch_warnings(action="ignore"):
+        # It warns of an empty cluster, which does no harm here.
+        return kmeans2(looks.astype(float), count, minit="++", rng=rng)[1]

@@ -1,0 +1,100 @@
+"""Store what the models make of single plants, and what people say of them."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import TYPE_CHECKING, Any
+
+from models_ml.models import AnnotationSet, PlantMark, PlantScore, Reading, Specimen
+from models_ml.plants import Annotated, Origin, Plant
+from models_ml.specimens import CORNERS
+from trials.access import require
+from trials.errors import InputError
+from trials.models import User
+from trials.services.changes import changing
+
+if TYPE_CHECKING:
+    from imaging.pixels import Array
+    from models_ml.scoring import Scorer
+
+Verdict = PlantScore.Verdict
+
+
+@dataclass(frozen=True)
+class Study:
+    """All that teaching needs of some plants, so that it never opens their photo again."""
+
+    model: str
+    damage: "Array"
+    outputs: "Array"
+    looks: "Array"
+
+
+def study(scorer: "Scorer", pixels: "Array", plants: Sequence[Plant]) -> Study:
+    """Weeds too, since teaching may find that they are the crop."""
+    import numpy as np
+
+    from models_ml.teaching.species import describe
+
+    boxes = [plant.box for plant in plants]
+    read = scorer.read(pixels, boxes)
+    outputs = np.column_stack([read.amount, read.chance, read.features])
+    looks = describe(pixels, np.array(boxes, float)) if plants else outputs
+    model = scorer.estimator.network.sha256
+    return Study(model, read.damage.round(1), outputs.astype("<f4"), looks.astype("<f4"))
+
+
+def store_study(photo: AnnotationSet, plants: Sequence[Plant], found: Study, covered: bool) -> None:
+    """`covered` says whether the damage model knows the trial's crop. Call within `changing`."""
+    from models_ml.teaching.choosing import grades_of
+
+    known = {each.box: each for each in Specimen.objects.filter(capture=photo.capture_id)}
+    new, readings, grades = [], [], grades_of(found.damage)
+    for row, plant in enumerate(map(Annotated.of, plants)):
+        if plant.box not in known:
+            damage = plant.damage if plant.origin == Origin.MODEL else None
+            known[plant.box] = Specimen(
+                trial_id=photo.trial_id,
+                capture_id=photo.capture_id,
+                **dict(zip(CORNERS, plant.box, strict=True)),
+                is_crop=plant.species == photo.crop,
+                damage=float(found.damage[row]) if damage is None and covered else damage,
+                grade=grades[row],
+                looks=found.looks[row].tobytes(),
+            )
+            new.append(known[plant.box])
+        stored = {"model": found.model, "outputs": found.outputs[row].tobytes()}
+        readings.append(Reading(trial_id=photo.trial_id, specimen=known[plant.box], **stored))
+    Specimen.objects.bulk_create(new)
+    Reading.objects.bulk_create(readings, ignore_conflicts=True)
+
+
+def score_plant(
+    *, user: User, specimen: Specimen, damage: float | None = None, verdict: str = Verdict.SCORED
+) -> None:
+    """It supersedes the rater's last word on the plant. Sending it again is harmless."""
+    require(user, specimen.trial, "score_plants")
+    if (damage is not None) != (verdict == Verdict.SCORED):
+        raise InputError("Give either the damage, or the verdict not_crop or unclear.")
+    if damage is not None and not 0 <= damage <= 100:
+        raise InputError(f"Damage runs from 0 to 100 %, so it cannot be {damage:g}.")
+    with changing(specimen.trial_id, by=user):
+        last = PlantScore.objects.filter(specimen=specimen, rater=user, successor=None).first()
+        if (verdict, damage) != (
+            (last.verdict, last.damage) if last else (Verdict.WITHDRAWN, None)
+        ):
+            said = _said_by(user, specimen)
+            PlantScore.objects.create(**said, verdict=verdict, damage=damage, supersedes=last)
+
+
+def mark_plant(*, user: User, specimen: Specimen, is_crop: bool | None) -> None:
+    """For teaching. The photo's plants stay as they are until a lesson is applied."""
+    require(user, specimen.trial, "review")
+    with changing(specimen.trial_id, by=user):
+        last = PlantMark.objects.filter(specimen=specimen, successor=None).first()
+        if is_crop != (last.is_crop if last else None):
+            PlantMark.objects.create(**_said_by(user, specimen), is_crop=is_crop, supersedes=last)
+
+
+def _said_by(user: User, specimen: Specimen) -> dict[str, Any]:
+    place = {"trial_id": specimen.trial_id, "capture_id": specimen.capture_id}
+    return place | {"specimen": specimen, "box": specimen.box, "rater": user}

@@ -1,0 +1,165 @@
+"""A trial's single plants as they stand, and what people have said of them."""
+
+from collections import defaultdict
+from collections.abc import Collection, Iterator, Sequence
+from dataclasses import dataclass
+from statistics import fmean
+from typing import TYPE_CHECKING, Any
+
+from django.db.models import QuerySet
+
+from models_ml.models import AnnotationSet, PlantMark, PlantScore, Reading, Specimen
+from models_ml.plants import Annotated, Origin
+from models_ml.selectors import plants_in
+from trials.models import Trial
+
+if TYPE_CHECKING:
+    from imaging.pixels import Array
+    from models_ml.teaching.damage import Outputs
+    from models_ml.teaching.marks import Marked
+
+CORNERS = "x0", "y0", "x1", "y1"
+
+
+@dataclass(frozen=True)
+class Single:
+    """A plant in the latest version of its photo, with the fields of its `Specimen`."""
+
+    photo: AnnotationSet
+    plant: Annotated
+    id: int
+    was_crop: bool
+    was_damage: float | None
+    grade: int
+
+    @property
+    def is_crop(self) -> bool:
+        return self.plant.species == self.photo.crop
+
+    @property
+    def decided(self) -> bool:
+        """Its species is a person's, and teaching cannot change it."""
+        return self.plant.origin in (Origin.PERSON, Origin.IMPORT)
+
+    @property
+    def plot(self) -> int:
+        """A photo that has no plot yet stands for one."""
+        return self.photo.capture.unit_id or -self.photo.capture_id
+
+
+@dataclass(frozen=True)
+class ScoredPlant:
+    single: Single
+    scores: dict[int, float]
+    """By rater."""
+
+    @property
+    def damage(self) -> float:
+        return fmean(self.scores.values())
+
+
+def annotated_photos(trial: Trial) -> QuerySet[AnnotationSet]:
+    photos = AnnotationSet.objects.filter(trial=trial, capture__removed=False)
+    return photos.select_related("capture").order_by("pk")
+
+
+def _with_specimens(photos: Sequence[AnnotationSet]) -> Iterator[tuple[Any, Annotated, Any]]:
+    rows = Specimen.objects.filter(capture__in=[photo.capture_id for photo in photos])
+    columns = "capture", *CORNERS, "pk", "is_crop", "damage", "grade"
+    known = {(row[0], row[1:5]): row[5:] for row in rows.values_list(*columns)}
+    plants = plants_in(photos)
+    for photo in photos:
+        for plant in plants[photo.pk]:
+            if not plant.lost:
+                yield photo, plant, known.get((photo.capture_id, plant.box))
+
+
+def singles_in(photos: Sequence[AnnotationSet]) -> list[Single]:
+    """But for those that were drawn since the last job read the photos."""
+    return [Single(photo, plant, *row) for photo, plant, row in _with_specimens(photos) if row]
+
+
+def singles_of(trial: Trial) -> list[Single]:
+    return singles_in(list(annotated_photos(trial)))
+
+
+def unread(trial: Trial, model: str) -> dict[AnnotationSet, list[Annotated]]:
+    """The plants of which this damage model has stored no reading."""
+    read = set(Reading.objects.filter(trial=trial, model=model).values_list("specimen", flat=True))
+    missing = defaultdict(list)
+    for photo, plant, row in _with_specimens(list(annotated_photos(trial))):
+        if not row or row[0] not in read:
+            missing[photo].append(plant)
+    return missing
+
+
+def standing_scores(trial: Trial) -> QuerySet[PlantScore]:
+    scores = PlantScore.objects.filter(trial=trial, successor=None)
+    return scores.exclude(verdict=PlantScore.Verdict.WITHDRAWN)
+
+
+def marks_of(trial: Trial, singles: Sequence[Single]) -> dict[int, bool]:
+    """Whether each marked plant is the crop: by the editor, else the grid, else most raters."""
+    votes: dict[int, int] = defaultdict(int)
+    weights = {"scored": 1, "not_crop": -1}
+    for specimen, verdict in standing_scores(trial).values_list("specimen", "verdict"):
+        votes[specimen] += weights.get(verdict, 0)
+    marks = {specimen: False for specimen, vote in votes.items() if vote < 0}
+    in_grid = PlantMark.objects.filter(trial=trial, successor=None, is_crop__isnull=False)
+    marks |= {pk: bool(is_crop) for pk, is_crop in in_grid.values_list("specimen", "is_crop")}
+    marks |= {each.id: each.is_crop for each in singles if each.plant.marked}
+    return {each.id: marks[each.id] for each in singles if each.id in marks}
+
+
+def crop_among(trial: Trial, singles: Sequence[Single]) -> list[Single]:
+    marks = marks_of(trial, singles)
+    return [each for each in singles if marks.get(each.id, each.is_crop)]
+
+
+def consensus(
+    trial: Trial, singles: Sequence[Single] | None = None, raters: Collection[int] = ()
+) -> list[ScoredPlant]:
+    """The crop plants that were scored in the gallery, by these raters or by any."""
+    scores = standing_scores(trial).filter(damage__isnull=False)
+    by_plant: dict[int, dict[int, Any]] = defaultdict(dict)
+    for specimen, rater, damage in scores.values_list("specimen", "rater", "damage"):
+        if not raters or rater in raters:
+            by_plant[specimen][rater] = damage
+    crop = crop_among(trial, singles_of(trial) if singles is None else singles)
+    return [ScoredPlant(each, by_plant[each.id]) for each in crop if each.id in by_plant]
+
+
+def looks_of(singles: Sequence[Single]) -> "Array":
+    ids = [each.id for each in singles]
+    stored = dict(Specimen.objects.filter(pk__in=ids).values_list("pk", "looks"))
+    return _rows([stored[pk] for pk in ids])
+
+
+def marked_plants(singles: Sequence[Single], marks: dict[int, bool]) -> "Marked":
+    """As they were before any teaching, so that a lesson does not inherit the last one's errors."""
+    import numpy as np
+
+    from models_ml.teaching.marks import Marked
+
+    is_crop = [each.is_crop if each.decided else each.was_crop for each in singles]
+    marked = [marks.get(each.id, np.nan) for each in singles]
+    return Marked(looks_of(singles), np.array(is_crop, bool), np.array(marked, float))
+
+
+def outputs_of(singles: Sequence[Single], model: str) -> tuple[list[int], "Outputs"]:
+    """The ids of those that the model has read, in their order, and its outputs."""
+    from models_ml.teaching.damage import Outputs
+
+    readings = Reading.objects.filter(specimen__in=[each.id for each in singles], model=model)
+    stored = dict(readings.values_list("specimen", "outputs"))
+    ids = [each.id for each in singles if each.id in stored]
+    rows = _rows([stored[pk] for pk in ids]).astype(float)
+    return ids, Outputs(rows[:, 0], rows[:, 1], rows[:, 2:])
+
+
+def _rows(stored: Sequence[Any]) -> "Array":
+    import numpy as np
+
+    if not stored:
+        return np.empty((0, 2), np.float32)
+    return np.frombuffer(bytearray().join(stored), "<f4").reshape(len(stored), -1)
