@@ -8,7 +8,7 @@ from pathlib import Path
 import numpy as np
 
 from imaging.pixels import Array
-from models_ml.damage.views import VIEW_PX, plant_view, turned_back, varied, whole_view
+from models_ml.damage.views import MAP_STRIDE, plant_view, turned_back, varied, whole_view
 from models_ml.runtime import Network
 
 BATCH = 16
@@ -34,17 +34,15 @@ class DamageEstimator:
     def __init__(self, folder: Path) -> None:
         self.network = Network(folder)
         self.card = self.network.card
-        self.side_px: int = getattr(self.card, "view_px", None) or VIEW_PX
-        self.views: int = getattr(self.card, "views", 1)
 
     def read_boxes(self, pixels: Array, boxes: Iterable[Sequence[float] | Array]) -> Readings:
-        return self.read(plant_view(pixels, np.asarray(box), self.side_px) for box in boxes)
+        return self.read(plant_view(pixels, np.asarray(box), self.card.view_px) for box in boxes)
 
     def read(self, plants: Iterable[Array]) -> Readings:
         """Each picture, of any size, is one plant. It is the mean over the card's `views`."""
         parts = [self._read(batch) for batch in self._batches(plants)]
         if not parts:
-            none, cells = np.empty(0), self.side_px // 4
+            none, cells = np.empty(0), self.card.view_px // MAP_STRIDE
             return Readings(none, none, none, np.empty((0, cells, cells, 2)), np.empty((0, 0)))
         amount, chance, maps, features = map(np.concatenate, zip(*parts, strict=True))
         amount, chance = (100 * amount.astype(float)).clip(0, 100), chance.astype(float)
@@ -55,18 +53,14 @@ class DamageEstimator:
         """The scores alone, without holding every plant's map."""
         return np.concatenate([[], *(self.read(batch).damage for batch in self._batches(plants))])
 
-    def outputs(self, plants: Iterable[Array]) -> tuple[Array, Array]:
-        readings = self.read(plants)
-        return readings.amount, readings.chance
-
     def _batches(self, plants: Iterable[Array]) -> Iterator[list[Array]]:
-        views = (whole_view(plant, self.side_px) for plant in plants)
+        views = (whole_view(plant, self.card.view_px) for plant in plants)
         while batch := list(islice(views, BATCH)):
             yield batch
 
     def _read(self, batch: list[Array]) -> tuple[Array, Array, Array, Array]:
         seen = []
-        for variant in range(self.views):
+        for variant in range(self.card.views):
             images = np.stack([varied(view, variant) for view in batch])
             amount, chance, logits, *hidden = self.network(images)
             features = hidden[0] if hidden else np.empty((len(batch), 0), np.float32)

@@ -7,6 +7,9 @@ from imaging.pixels import Array, resized
 
 VIEW_PX = 160
 MARGIN = 0.08
+MAP_STRIDE = 4
+SYMMETRIES = 8
+"""The first variants, which only turn and mirror."""
 # Quarter turns, whether mirrored, and gamma. Any first few differ as much as they can.
 VARIANTS = (
     (0, False, 1.0),
