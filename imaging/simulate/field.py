@@ -53,14 +53,14 @@ def render_plot(
                 sprite = posed(draw_weed(rng, green), rng, plant_px * rng.uniform(0.45, 0.9))
             else:
                 sprite = posed(draw_rape(rng, green), rng, plant_px * rng.uniform(0.7, 1.1))
-                sprite = eaten(sprite, rng, _plant_damage(rng, mean_damage))
+                sprite = eaten(sprite, rng, plant_damage(rng, mean_damage))
             box = paste(ground, weathered(sprite, rng), *place(slot, species == "weed"), shadow)
             if box:
                 plants.append(TruePlant(box, species, None if species == "weed" else sprite.damage))
     return FieldPhoto(ground, tuple(plants))
 
 
-def _plant_damage(rng: Generator, mean: float) -> float:
+def plant_damage(rng: Generator, mean: float) -> float:
     """Beetles miss some plants altogether, and more of them where they are few."""
     missed = float(np.exp(-mean / 6))
     if rng.random() < missed:

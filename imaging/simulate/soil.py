@@ -8,8 +8,13 @@ from imaging.pixels import Array, resized
 from imaging.simulate.texture import blur, colour, noise, to_bytes
 
 
-def draw_soil(rng: Generator, width: int, height: int, crumb_px: float) -> Array:
-    """Crumbs and clods as a lit height field. `crumb_px` is the size of the smallest."""
+def draw_soil(
+    rng: Generator, width: int, height: int, crumb_px: float, sun: Array | None = None
+) -> Array:
+    """Crumbs and clods as a lit height field. `crumb_px` is the size of the smallest.
+
+    `sun` is the light's slant in x and y, each about ±1, to light the same soil another way.
+    """
     fine = min(1, 2.2 / crumb_px)
     shape = max(round(height * fine), 8), max(round(width * fine), 8)
     crumb = crumb_px * fine
@@ -18,7 +23,8 @@ def draw_soil(rng: Generator, width: int, height: int, crumb_px: float) -> Array
         grain = crumb * size * 1.7
         lumps = noise(rng, shape, grain) + 0.3 * noise(rng, shape, grain / 2.5)
         relief += np.sqrt(np.clip(lumps - (1.3 - 2.6 * cover), 0, None)) * size**0.8
-    dx, dy = rng.normal(0, 0.022, 2) * crumb
+    slant = rng.normal(0, 0.022, 2)
+    dx, dy = (slant if sun is None else 0.022 * sun) * crumb
     light = dx * cv2.Sobel(relief, cv2.CV_32F, 1, 0) + dy * cv2.Sobel(relief, cv2.CV_32F, 0, 1)
     light += (relief - blur(relief, crumb * 2.5)) * rng.uniform(0.12, 0.4)
     light = 1 + 0.6 * np.tanh(light * 1.4) + 0.05 * noise(rng, shape, crumb * 60)

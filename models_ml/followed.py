@@ -1,0 +1,202 @@
+"""What is known of a plot's plants across its dates."""
+
+from collections import defaultdict
+from collections.abc import Iterable
+from dataclasses import dataclass, field
+from functools import cached_property
+
+from django.db.models import F, QuerySet
+
+from imaging.models import Capture, PhotoSet
+from models_ml.frames import Frame
+from models_ml.models import AnnotationSet, Loss, Match
+from models_ml.plants import Annotated
+from models_ml.selectors import frames_in, plants_in
+from trials.models import Job
+
+TRACK_JOB = "track_plants"
+CARRIED = "carried"
+
+
+@dataclass(frozen=True)
+class Proposed:
+    loss: Loss
+    state: str
+    """A `Loss.Decision`, or `CARRIED` if a loss confirmed on an earlier date stands there."""
+
+
+@dataclass
+class Photo:
+    annotations: AnnotationSet
+    plants: list[Annotated]
+    frame: Frame | None
+    matches: list[tuple[Match, "Photo"]] = field(default_factory=list)
+    """With the earlier photos that it was compared with, the nearest date first."""
+    losses: list[Loss] = field(default_factory=list)
+
+    @property
+    def capture(self) -> Capture:
+        return self.annotations.capture
+
+    @property
+    def crop(self) -> list[Annotated]:
+        return [plant for plant in self.plants if plant.species == self.annotations.crop]
+
+    @property
+    def living(self) -> list[tuple[float, ...]]:
+        """The boxes of the living plants, weeds included."""
+        return [plant.box for plant in self.plants if not plant.lost]
+
+    @property
+    def lost(self) -> list[tuple[float, ...]]:
+        return [plant.box for plant in self.plants if plant.lost]
+
+    @property
+    def matched(self) -> list[tuple[Match, "Photo"]]:
+        return [(match, earlier) for match, earlier in self.matches if match.alignment]
+
+    def counts(self, box: tuple[float, ...]) -> bool:
+        return self.frame is None or self.frame.holds(box)
+
+    @cached_property
+    def proposals(self) -> list[Proposed]:
+        """Without the undecided ones that an edit of either photo has since settled."""
+        from models_ml.tracking.carrying import taken
+
+        boxes = [loss.box for loss in self.losses]
+        lost, alive = taken(boxes, self.lost), taken(boxes, self.living)
+        standing = set()
+        for _, earlier in self.matched:
+            own = [loss for loss in self.losses if loss.match.earlier_id == earlier.capture.pk]
+            there = taken((loss.earlier_box for loss in own), (p.box for p in earlier.crop))
+            standing |= {own[n] for n in there}
+        found = []
+        for n, loss in enumerate(self.losses):
+            if n in lost:
+                confirmed = loss.decision == Loss.Decision.CONFIRMED
+                found.append(Proposed(loss, loss.decision if confirmed else CARRIED))
+            elif loss.decision != Loss.Decision.UNDECIDED:
+                found.append(Proposed(loss, Loss.Decision.REJECTED))
+            elif loss in standing and n not in alive and self.counts(loss.box):
+                found.append(Proposed(loss, loss.decision))
+        return found
+
+    @property
+    def undecided(self) -> list[Loss]:
+        return [each.loss for each in self.proposals if each.state == Loss.Decision.UNDECIDED]
+
+
+def comparable(trial_id: int) -> QuerySet[AnnotationSet]:
+    """The photos that have a plot and plants, by date and then in field order."""
+    return (
+        AnnotationSet.objects.filter(
+            trial=trial_id, capture__removed=False, capture__unit__isnull=False
+        )
+        .select_related("capture__unit", "capture__photo_set", "capture__asset")
+        .order_by(*(f"capture__{key}" for key in _ORDER))
+    )
+
+
+_ORDER = "photo_set__date", "unit__row", "unit__column", "uploaded_at"
+
+
+def plot_photos(trial_id: int, unit_id: int | None) -> list[Photo]:
+    return _loaded(comparable(trial_id).filter(capture__unit=unit_id))
+
+
+def photo_among(photos: Iterable[Photo], capture: Capture) -> Photo | None:
+    return next((photo for photo in photos if photo.capture == capture), None)
+
+
+def day_photos(day: PhotoSet) -> list[Photo]:
+    """Those of the day's photos that have been compared with an earlier one."""
+    matches = _in_use().filter(later__photo_set=day)
+    ids = {pk for pair in matches.values_list("earlier", "later") for pk in pair}
+    photos = _loaded(comparable(day.trial_id).filter(capture__in=ids)) if ids else []
+    return [photo for photo in photos if photo.capture.photo_set_id == day.pk and photo.matches]
+
+
+def to_compare(day: PhotoSet) -> QuerySet[AnnotationSet]:
+    """The day's photos whose plot has an earlier one."""
+    photos = comparable(day.trial_id)
+    earlier = photos.filter(capture__photo_set__date__lt=day.date).values("capture__unit")
+    return photos.filter(capture__photo_set=day, capture__unit__in=earlier)
+
+
+def _in_use() -> QuerySet[Match]:
+    """A photo that has moved to another plot or date leaves its matches behind."""
+    return Match.objects.filter(
+        earlier__unit=F("later__unit"), earlier__photo_set__date__lt=F("later__photo_set__date")
+    )
+
+
+def _loaded(sets: Iterable[AnnotationSet]) -> list[Photo]:
+    sets = list(sets)
+    plants, frames = plants_in(sets), frames_in(sets)
+    photos = {each.capture_id: Photo(each, plants[each.pk], frames.get(each.pk)) for each in sets}
+    matches = _in_use().filter(earlier__in=photos, later__in=photos)
+    latest = matches.order_by("earlier_id", "later_id", "-id").distinct("earlier_id", "later_id")
+    place = {pk: n for n, pk in enumerate(photos)}
+    for match in sorted(latest, key=lambda match: -place[match.earlier_id]):
+        photos[match.later_id].matches.append((match, photos[match.earlier_id]))
+    losses = Loss.objects.filter(match__later__in=photos).select_related(
+        "match__earlier__photo_set"
+    )
+    for loss in losses:
+        photos[loss.match.later_id].losses.append(loss)
+    return list(photos.values())
+
+
+@dataclass(frozen=True)
+class Day:
+    job: Job | None
+    photos: list[Photo]
+    not_compared: int
+
+    @property
+    def waiting(self) -> list[Photo]:
+        return [photo for photo in self.photos if photo.undecided]
+
+    @property
+    def undecided(self) -> int:
+        return sum(len(photo.undecided) for photo in self.photos)
+
+    @property
+    def unmatched(self) -> list[Photo]:
+        return [photo for photo in self.photos if not photo.matched]
+
+
+def tracking_job(day: PhotoSet) -> Job | None:
+    return day.trial.jobs.filter(kind=TRACK_JOB, parameters__photo_set=day.pk).last()
+
+
+def tracking_of(day: PhotoSet) -> Day:
+    photos = day_photos(day)
+    new = to_compare(day).exclude(pk__in=[photo.annotations.pk for photo in photos])
+    return Day(tracking_job(day), photos, new.count())
+
+
+Seen = tuple[Photo, Annotated, complex]
+"""With the scale and rotation from the photo that was asked about to this one."""
+
+
+def histories(photos: list[Photo], of: Photo) -> list[list[Seen]]:
+    """For each crop plant of one of a plot's photos, from the top down, its sightings by date."""
+    from models_ml.tracking.carrying import as_rows
+    from models_ml.tracking.geometry import Alignment
+    from models_ml.tracking.history import tracks
+
+    boxes = {n: as_rows(plant.box for plant in photo.plants) for n, photo in enumerate(photos)}
+    place = {photo.capture: n for n, photo in enumerate(photos)}
+    matches = [
+        (place[earlier.capture], n, Alignment.from_json(match.alignment))
+        for n, photo in enumerate(photos)
+        for match, earlier in photo.matched
+    ]
+    here = place[of.capture]
+    by_row: dict[int, list[Seen]] = defaultdict(list)
+    for track in (track for track in tracks(boxes, matches) if here in track):
+        for n, seen in track.items():
+            sighting = photos[n], photos[n].plants[seen.row], seen.turn / track[here].turn
+            by_row[track[here].row].append(sighting)
+    return [by_row[n] for n, plant in enumerate(of.plants) if plant.species == of.annotations.crop]

@@ -1,0 +1,29 @@
+"""What the results page and the report say of following plants between dates."""
+
+from models_ml.followed import tracking_of
+from trials.models import Assessment
+from trials.variables import DAMAGE
+
+
+def tracking_notes(assessment: Assessment) -> tuple[str, ...]:
+    if assessment.variable.scale != DAMAGE:
+        return ()
+    day = assessment.trial.photo_sets.filter(date=assessment.date).first()
+    tracking = tracking_of(day) if day else None
+    if tracking is None or not tracking.photos:
+        return ()
+    compared = len(tracking.photos)
+    lines = [
+        "Photos were matched with their plot's earlier ones by the soil's texture and the pattern "
+        f"of plants: {compared - len(tracking.unmatched)} of {compared + tracking.not_compared} "
+        "matched. A plant with bare ground in its place was proposed as lost, and counts only if "
+        "a reviewer confirmed that, on this date or an earlier one."
+    ]
+    if plots := dict.fromkeys(str(photo.capture.unit) for photo in tracking.unmatched):
+        lines.append(
+            "No losses could be found where a photo did not match, so damage may be too low in "
+            f"these plots: {', '.join(plots)}."
+        )
+    if tracking.undecided:
+        lines.append(f"Proposed losses that are undecided, and not counted: {tracking.undecided}.")
+    return tuple(lines)
