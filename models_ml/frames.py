@@ -2,10 +2,12 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
+from itertools import combinations, pairwise
 from math import prod
 
 from trials.errors import InputError
 
+Point = tuple[float, ...]
 MAX_CORNERS = 100
 AREAS_M2 = 0.0001, 10_000
 EDGE_RULE = "A plant counts if the centre of its box lies inside the frame."
@@ -13,7 +15,7 @@ EDGE_RULE = "A plant counts if the centre of its box lies inside the frame."
 
 @dataclass(frozen=True)
 class Frame:
-    corners: tuple[tuple[float, ...], ...]
+    corners: tuple[Point, ...]
     """x and y in pixels of the upright photo, in order around the frame."""
     area_m2: float | None = None
     """Without it, the frame limits what is counted and gives no density."""
@@ -30,15 +32,17 @@ class Frame:
         area_m2 = round(prod(sides_m), 8) if sides_m else area_m2
         return cls(tuple(map(tuple, corners)), area_m2, tuple(sides_m) if sides_m else None)
 
+    @property
+    def _sides(self) -> list[tuple[Point, Point]]:
+        return list(pairwise((*self.corners, self.corners[0])))
+
     def holds(self, box: Sequence[float]) -> bool:
         """By the even-odd rule, which gives a centre on a line to one of two adjoining frames."""
         x, y = (box[0] + box[2]) / 2, (box[1] + box[3]) / 2
         inside = False
-        (x0, y0) = self.corners[-1]
-        for x1, y1 in self.corners:
+        for (x0, y0), (x1, y1) in self._sides:
             if (y0 > y) != (y1 > y) and x < x0 + (y - y0) * (x1 - x0) / (y1 - y0):
                 inside = not inside
-            x0, y0 = x1, y1
         return inside
 
     def scaled(self, factor: float, width: int, height: int) -> "Frame":
@@ -46,16 +50,29 @@ class Frame:
         return replace(self, corners=tuple(corners))
 
     def check(self, width: int, height: int) -> None:
-        from shapely import Polygon
-
         if not 3 <= len(self.corners) <= MAX_CORNERS:
             raise InputError(f"A frame has 3 to {MAX_CORNERS} corners.")
         if not all(0 <= x <= width and 0 <= y <= height for x, y in self.corners):
             raise InputError(f"A corner of the frame leaves the photo of {width} × {height} px.")
-        if not Polygon(self.corners).is_valid:
-            raise InputError("The frame's sides cross. Give its corners in order around it.")
+        if self._tangled():
+            raise InputError("The frame's sides cross, or enclose nothing. Go around it in order.")
         if self.sides_m and min(self.sides_m) <= 0:
             raise InputError("The frame's sides must be longer than 0 m.")
         least, most = AREAS_M2
         if self.area_m2 is not None and not least <= self.area_m2 <= most:
             raise InputError(f"A frame has {least:g} to {most:,} m², not {self.area_m2:g}.")
+
+    def _tangled(self) -> bool:
+        twice_the_area_px = sum(_turn(side, self.corners[0]) for side in self._sides)
+        crossing = (_parts(a, b) and _parts(b, a) for a, b in combinations(self._sides, 2))
+        return abs(twice_the_area_px) < 2 or any(crossing)
+
+
+def _turn(side: tuple[Point, Point], point: Point) -> float:
+    """Its sign tells on which side of the line the point lies."""
+    (x0, y0), (x1, y1), (x, y) = *side, point
+    return (x1 - x0) * (y - y0) - (y1 - y0) * (x - x0)
+
+
+def _parts(side: tuple[Point, Point], other: tuple[Point, Point]) -> bool:
+    return _turn(side, other[0]) * _turn(side, other[1]) < 0

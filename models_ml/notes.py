@@ -6,6 +6,7 @@ from dataclasses import dataclass
 from models_ml.geometry_notes import geometry_notes
 from models_ml.lessons import lesson_notes
 from models_ml.models import ProposalSet
+from models_ml.plant_notes import plant_notes
 from models_ml.pot_days import MEASUREMENTS, PHYTOTOXICITY, measured_days, visual_scores
 from models_ml.proposed import ACCEPTED, CORRECTED, gallery_of, sets_on_offer
 from models_ml.selectors import open_reviews
@@ -31,7 +32,8 @@ def notes_on(assessment: Assessment, *, for_report: bool = False) -> Notes:
         return Notes()
     if assessment.variable.code != PHYTOTOXICITY.code:
         caveat = open_reviews(assessment.trial).get(assessment.date, "")
-        return Notes(caveat, (*method_notes(assessment), *lesson_notes(assessment)))
+        lines = *method_notes(assessment), *plant_notes(assessment), *lesson_notes(assessment)
+        return Notes(caveat, lines)
     scores = list(counted(assessment.scores.all()).select_related("unit"))
     reviewed = [score for score in scores if score.evidence]
     reviewed.sort(key=lambda score: (score.unit.row, score.unit.column))

@@ -2,17 +2,16 @@
 
 import datetime as dt
 from collections.abc import Iterable
-from typing import Any
+from typing import Any, cast
 
-from django.db.models import Case, Count, F, Q, QuerySet, Value, When
+from django.db.models import Case, Count, F, Min, Q, QuerySet, Value, When
 
 from imaging.models import Capture, PhotoSet
-from models_ml.cards import SHIPPED, Card, read_card
 from models_ml.frames import Frame
 from models_ml.models import AnnotationSet, Box, CountingFrame
 from models_ml.models.plants import PLANT_COLUMNS, plant_from
 from models_ml.plants import Annotated
-from trials.crops import ALL_PLANTS, canonical
+from trials.crops import ALL_PLANTS, WEED, canonical
 from trials.errors import InputError
 from trials.models import Job, Trial
 
@@ -23,10 +22,6 @@ STATES = {
     "changed": "Changed, accept again",
     "accepted": "Accepted",
 }
-
-
-def detector_card() -> Card:
-    return read_card(SHIPPED / "detector")
 
 
 def photos_of(photo_set: PhotoSet) -> QuerySet[Capture]:
@@ -78,6 +73,31 @@ def annotations_of(capture: Capture) -> AnnotationSet:
     if (annotations := annotations_if_any(capture)) is None:
         raise InputError("This photo has not been scored yet.")
     return annotations
+
+
+def version_among(annotations: AnnotationSet | None, version: int | None) -> int:
+    """The latest, unless one is given. A photo that never had plants is at version 0."""
+    latest = annotations.version if annotations else 0
+    if version is not None and not min(1, latest) <= version <= latest:
+        has = f"versions 1 to {latest}" if latest else "no plants yet"
+        raise InputError(f"This photo has {has}.")
+    return latest if version is None else version
+
+
+def species_of_day(photo_set: PhotoSet) -> list[str]:
+    """Those boxed besides the crop and weeds, in the order in which they first came up."""
+    boxes = (
+        Box.objects.filter(annotations__capture__photo_set=photo_set, removed_in=None)
+        .exclude(species=F("annotations__crop"))
+        .exclude(species=WEED)
+    )
+    first_seen = boxes.values("species").annotate(first=Min("id")).order_by("first")
+    return [row["species"] for row in first_seen]
+
+
+def last_frame_size(photo_set: PhotoSet) -> dict[str, Any] | None:
+    sized = CountingFrame.objects.filter(capture__photo_set=photo_set, area_m2__isnull=False)
+    return cast(dict[str, Any] | None, sized.values("area_m2", "sides_m").last())
 
 
 def crop_of(capture: Capture) -> str:

@@ -13,13 +13,12 @@ from imaging.models import Capture, PhotoSet
 from imaging.services.photos import decoding
 from models_ml.frames import MAX_CORNERS, Frame
 from models_ml.plants import Annotated, Origin
-from models_ml.selectors import annotations_if_any, crop_of, frame_of, plants_at
+from models_ml.selectors import annotations_if_any, crop_of, frame_of, plants_at, version_among
 from models_ml.services.review import Reframing, accept_all, accept_photo, copy_frame, save_plants
 from models_ml.services.revising import MAX_PLANTS
 from models_ml.studio.in_use import card_for, scorer_for
 from trials.access import require
 from trials.crops import canonical
-from trials.errors import InputError
 
 
 def _pair(**options: Any) -> serializers.ListField:
@@ -100,11 +99,7 @@ class Annotations(Plants):
 def annotations_json(capture: Capture, version: int | None = None) -> dict[str, Any]:
     frame_version = capture.frames.count()
     annotations = annotations_if_any(capture)
-    latest = annotations.version if annotations else 0
-    version = latest if version is None else version
-    if not min(1, latest) <= version <= latest:
-        has = f"versions 1 to {latest}" if latest else "no plants yet"
-        raise InputError(f"This photo has {has}.")
+    version = version_among(annotations, version)
     crop, scored = annotations.counted_at(version) if annotations else (crop_of(capture), False)
     frame = frame_of(capture, version)
     return {
@@ -181,10 +176,14 @@ class AcceptedCount(Shape):
     accepted = serializers.IntegerField()
 
 
+class BulkReason(Shape):
+    reason = serializers.CharField(max_length=500, required=False)
+
+
 class AcceptAll(Endpoint):
-    @extend_schema(request=Reason, responses=AcceptedCount)
+    @extend_schema(request=BulkReason, responses=AcceptedCount)
     def post(self, request: Request, pk: int) -> Response:
         """Accept the scored photos that have a plot; those accepted before only with a reason."""
         photo_set = self.find(PhotoSet)
-        count = accept_all(user=self.user, photo_set=photo_set, **self.read(Reason))
+        count = accept_all(user=self.user, photo_set=photo_set, **self.read(BulkReason))
         return Response({"accepted": count})

@@ -1,5 +1,6 @@
 """A day's photos, and the review of one."""
 
+import json
 from collections import Counter
 from typing import Any
 
@@ -14,9 +15,23 @@ from frontend.views.measuring import measuring_steps
 from imaging.cameras.limits import MAX_BYTES, SUFFIXES
 from imaging.models import Capture, PhotoSet
 from imaging.services.photos import add_photo_set, update_photo_set
-from models_ml.selectors import STATES, annotations_of, detector_card, latest_job, photos_of
+from models_ml.frames import EDGE_RULE
+from models_ml.photo_views import damage_is_seen
+from models_ml.selectors import (
+    STATES,
+    annotations_if_any,
+    crop_of,
+    frames_of_day,
+    last_frame_size,
+    latest_job,
+    photos_of,
+    species_of_day,
+)
+from models_ml.services.revising import BY_HAND
+from models_ml.studio.in_use import card_for
 from trials.access import find, require
-from trials.crops import canonical
+from trials.crops import ALL_PLANTS, CODES, WEED, canonical
+from trials.eppo import suggestions
 from trials.errors import InputError
 from trials.models import Assessment, Trial
 
@@ -61,8 +76,10 @@ def photo_set_page(request: HttpRequest, pk: int) -> HttpResponse:
     labels = list(trial.units.values_list("label", flat=True))
     shown = {photo.unit.label for photo in photos if photo.unit}
     digital = trial.assessments.filter(date=photo_set.date, method=Assessment.Method.DIGITAL)
+    frames = frames_of_day(photo_set)
     for photo in photos:
-        photo.state_text = STATES[photo.state]
+        photo.state_text, photo.frame = STATES[photo.state], frames.get(photo.pk)
+    unsized = [p for p in photos if p.unit and not (p.frame and p.frame.area_m2)]
     context = {
         **trial_context(trial, rights),
         "photo_set": photo_set,
@@ -70,10 +87,13 @@ def photo_set_page(request: HttpRequest, pk: int) -> HttpResponse:
         "states": Counter(photo.state for photo in photos),
         "unmatched": sum(photo.unit is None for photo in photos),
         "to_review": [photo for photo in photos if photo.unit and photo.state in TO_REVIEW],
+        "by_hand": next((p for p in photos if p.unit and p.state == "unscored"), None),
+        "unsized": unsized if any(frame.area_m2 for frame in frames.values()) else [],
+        "all_plants": bool(photos and trial.crop) and crop_of(photos[0]) == ALL_PLANTS,
         "labels": labels,
         "without_photo": [label for label in labels if label not in shown],
         "job": latest_job(photo_set),
-        "crop_known": detector_card().covers(canonical(trial.crop)),
+        "crop_known": card_for(trial, "detector").covers(canonical(trial.crop)),
         "assessments": digital.select_related("variable"),
         "suffixes": ",".join(SUFFIXES),
         "max_bytes": MAX_BYTES,
@@ -89,24 +109,34 @@ def review(request: HttpRequest, pk: int) -> HttpResponse:
     capture = find(user, Capture, pk)
     page = trial_context(capture.trial, require(user, capture.trial, "see_photos"))
     try:
-        annotations = annotations_of(capture)
         version = int(request.GET["version"]) if "version" in request.GET else None
         state = annotations_json(capture, version)
     except (InputError, ValueError) as error:
         raise Http404 from error
-    others: list[Any] = [
-        photo
-        for photo in photos_of(capture.photo_set).exclude(annotations=None)
-        if photo.unit or photo == capture
-    ]
+    if capture.photo_set.kind != PhotoSet.Kind.PLOTS:
+        raise Http404
+    annotations, crop = annotations_if_any(capture), state["crop"]
+    others: list[Any] = [p for p in photos_of(capture.photo_set) if p.unit or p == capture]
     place = others.index(capture) if capture in others else 0
-    ahead = [p for p in others[place + 1 :] + others[:place] if p.state in TO_REVIEW]
+    by_hand = annotations is None or annotations.job.kind == BY_HAND
+    waiting = (*TO_REVIEW, "unscored") if by_hand else TO_REVIEW
+    ahead = [p for p in others[place + 1 :] + others[:place] if p.state in waiting]
     after = ("review", ahead[0].pk) if ahead else ("photo-set", capture.photo_set_id)
+    codes = suggestions("crop", "weed")
+    spellings = (*codes, *CODES, WEED.upper(), crop.upper())
     context = {
         **page,
         "capture": capture,
         "annotations": annotations,
         "state": state,
+        "day": {
+            "species": species_of_day(capture.photo_set),
+            "frame_size": last_frame_size(capture.photo_set),
+        },
+        "codes": codes,
+        "aliases": json.dumps({s: canonical(s) for s in spellings if canonical(s) != s}),
+        "edge_rule": EDGE_RULE,
+        "damage_is_seen": annotations and damage_is_seen(capture, crop),
         "editable": page["rights"].review and version is None and not capture.removed,
         "place": place + 1,
         "total": len(others),

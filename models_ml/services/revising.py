@@ -59,6 +59,8 @@ def revise_plants(
         decided = [replace(p, species=after[0]) if p.species == before[0] else p for p in decided]
     offered = checked(plants, capture, annotations.crop)
     by_box = {plant.box: plant for plant in offered}
+    if origin == Origin.IMPORT:
+        by_box = {box: plant for box, plant in by_box.items() if plant.damage is not None}
     kept = [_with_damage_of(by_box.get(plant.box), plant) for plant in decided]
     agreed = {plant.content for plant in kept}
     offered = [plant for plant in offered if plant.content not in agreed]
@@ -81,7 +83,7 @@ def _from(origin: Origin, plant: Annotated) -> Annotated:
 
 def _with_damage_of(offered: Annotated | None, decided: Annotated) -> Annotated:
     """Whoever only moved a box or named its species has not decided its damage."""
-    if offered is None or decided.rated or offered.damage is None:
+    if offered is None or decided.rated:
         return decided
     alike = (offered.species, offered.lost) == (decided.species, decided.lost)
     return replace(decided, damage=offered.damage) if alike else decided

@@ -93,35 +93,84 @@ def test_a_second_editor_gets_a_conflict(server, photo, sign_in):
     assert server.api("GET", f"photos/{photo}/plants")["version"] == 2
 
 
-def test_a_box_is_moved_resized_and_undone_on_a_rotated_photo(server, photo, sign_in):
-    def plants():
-        return server.api("GET", f"photos/{photo}/plants")["plants"]
-
-    def drag(locator, dx):
-        at = locator.bounding_box()
-        x, y = at["x"] + at["width"] / 2, at["y"] + at["height"] / 2
-        page.mouse.move(x, y)
-        page.mouse.down()
-        page.mouse.move(x + dx, y, steps=4)
-        page.mouse.up()
-        expect(page.locator("#saving")).to_contain_text("Saved")
-
-    proposed = plants()
+def test_the_changes_of_two_editors_can_both_be_kept(server, photo, sign_in):
     page = sign_in()
     page.goto(f"/photos/{photo}/")
-    image, box = page.locator("#photo image"), page.locator("#boxes [data-index='0'] rect")
-    scale = image.bounding_box()["width"] / 1500
-    left = (box.bounding_box()["x"] - image.bounding_box()["x"]) / scale
-    assert left == pytest.approx(proposed[0]["box"][0], abs=4)
-    box.click()
-    drag(box, -10)
-    drag(page.locator("[data-corner='3']"), 25)
-    (moved,) = (plant["box"] for plant in plants() if plant["confidence"] is None)
-    assert moved[0] == pytest.approx(proposed[0]["box"][0] - 10 / scale, abs=2)
-    assert moved[2] == pytest.approx(proposed[0]["box"][2] + 15 / scale, abs=2)
+    crop = [
+        p for p in server.api("GET", f"photos/{photo}/plants")["plants"] if p["species"] != "weed"
+    ]
+    theirs = [plant | {"damage": 77} for plant in (crop[0], crop[-1])]
+    server.api("PUT", f"photos/{photo}/plants", json={"version": 1, "plants": theirs + crop[1:-1]})
+    remove_a_plant(page)
+    page.get_by_role("button", name="Keep the changes of both").click()
+    expect(page.locator("#saving")).to_have_text("Saved.")
+    kept = server.api("GET", f"photos/{photo}/plants")["plants"]
+    assert [plant["box"] for plant in kept] == [plant["box"] for plant in crop[1:]]
+    assert kept[-1]["damage"] == 77
+
+
+def on_screen(page, x, y):
+    """Where a point of the photo is."""
+    script = "(svg, at) => new DOMPoint(...at).matrixTransform(svg.getScreenCTM()).toJSON()"
+    point = page.locator("#photo").evaluate(script, [x, y])
+    return point["x"], point["y"]
+
+
+def drag(page, start, end):
+    page.mouse.move(*on_screen(page, *start))
+    page.mouse.down()
+    page.mouse.move(*on_screen(page, *end), steps=2)
+    page.mouse.up()
+
+
+def test_a_box_is_moved_resized_undone_and_redone_on_a_rotated_photo(server, photo, sign_in):
+    def plants():
+        expect(page.locator("#saving")).to_have_text("Saved.")
+        return server.api("GET", f"photos/{photo}/plants")["plants"]
+
+    proposed = server.api("GET", f"photos/{photo}/plants")["plants"]
+    largest = max(proposed, key=lambda plant: plant["box"][2] - plant["box"][0])
+    x0, y0, x1, y1 = largest["box"]
+    x, y = (x0 + x1) / 2, (y0 + y1) / 2
+    dx = 12 if x < 750 else -12
+    page = sign_in()
+    page.goto(f"/photos/{photo}/?plant={x},{y}")
+    drag(page, (x, y), (x + dx, y))
+    drag(page, (x1 + dx, y1), (x1 + dx - 9, y1))
+    (moved,) = (plant for plant in plants() if plant["origin"] == "person")
+    assert moved["box"] == pytest.approx([x0 + dx, y0, x1 + dx - 9, y1], abs=1.5)
+    assert not moved["rated"]
     page.keyboard.type("zz")
-    eventually(lambda: proposed[0] in plants())
-    assert len(plants()) == len(proposed)
+    assert plants() == proposed
+    page.keyboard.type("yy")
+    assert moved in plants()
+
+
+def test_a_photo_is_annotated_from_nothing_within_a_frame(server, photo_set, sign_in, look):
+    files = [{"photo": (f"10{n}.jpg", encode_jpeg(rendered(n).pixels))} for n in (1, 2)]
+    first, second = (server.api("POST", f"photo-sets/{photo_set}/photos", files=f) for f in files)
+    page = sign_in()
+    page.goto(f"/photo-sets/{photo_set}/")
+    page.get_by_role("link", name="box the plants by hand").click()
+    expect(page.locator("#add")).to_have_attribute("aria-pressed", "true")
+    for x, keys in ((200, "20\n"), (400, "40\n"), (600, "l"), (1200, "90\n"), (800, "sgerpu\n")):
+        drag(page, (x, 300), (x + 100, 400))
+        page.keyboard.type(keys)
+    page.keyboard.press("r")
+    for corner in ((100, 100), (1000, 120), (980, 900), (120, 880), (100, 100)):
+        page.mouse.click(*on_screen(page, *corner))
+    page.keyboard.type("50\n25\n")
+    for figure, shown in {"count": "2", "density": "16.0", "mean": "53.3 %"}.items():
+        expect(page.locator(f"#{figure}")).to_have_text(shown)
+    page.get_by_role("button", name="Copy to the day").click()
+    expect(page.locator("#frame-copied")).to_have_text("Copied to 1 photo.")
+    look(page, "frame")
+    page.locator("#accept").click()
+    page.wait_for_url(f"/photos/{second['id']}/")
+    expect(page.locator("#density")).to_have_text("0.0")
+    saved = server.api("GET", f"photos/{first['id']}/plants")
+    assert saved["accepted_version"] == saved["version"]
+    assert sorted(plant["species"] for plant in saved["plants"]) == ["BRSNN"] * 4 + ["GERPU"]
 
 
 def test_an_upload_that_drops_resumes(server, photo_set, sign_in):

@@ -17,16 +17,7 @@ from tests.pictures import counted, plain_jpeg, rendered
 from trials.errors import ConflictError, InputError
 from trials.models import Score
 from trials.selectors.report import report_of
-from trials.selectors.scores import results_of
 from trials.services.planning import update_trial
-
-
-@pytest.fixture
-def values(people, trial):
-    return lambda: {
-        assessment.variable.name: results_of(people.viewer, assessment).values
-        for assessment in trial.assessments.all()
-    }
 
 
 def plants_of(capture, version=None):

@@ -1,12 +1,12 @@
-// A versioned list of plants, outlines or strokes, with undo. Each edit is kept in this browser
-// until the server has it.
+// A versioned list of plants, outlines or strokes, with undo and redo. Each edit is kept in this
+// browser until the server has it.
 import { call, insist } from "./api.js";
 
 export class Annotations extends EventTarget {
   // `field` names the list, here and in the API, and the event that tells of its changes.
   constructor(state, draft, field = "plants") {
     super();
-    Object.assign(this, state, { draft, field, url: draft.about.url, history: [] });
+    Object.assign(this, state, { draft, field, url: draft.about.url, history: [], undone: [] });
     this.status = "";
     this.saving = Promise.resolve();
   }
@@ -15,9 +15,27 @@ export class Annotations extends EventTarget {
     return this.accepted_version === this.version && !this.unsaved;
   }
 
+  // What the server gave, as this object holds it.
+  read(state) {
+    return state;
+  }
+
+  // What tells the server which state was edited.
+  basis({ version }) {
+    return { version };
+  }
+
+  body() {
+    return { ...this.basis(this), [this.field]: this.sent };
+  }
+
+  left() {
+    return this.draft.read();
+  }
+
   // Takes up edits that a closed tab left behind.
   resume() {
-    const left = this.draft.read();
+    const left = this.left();
     if (!left) return;
     Object.assign(this, left);
     this.change(left[this.field]);
@@ -26,11 +44,22 @@ export class Annotations extends EventTarget {
 
   edit(list) {
     this.history.push(this[this.field]);
+    this.undone = [];
     this.change(list);
   }
 
   undo() {
-    if (this.history.length) this.change(this.history.pop());
+    this.travel(this.history, this.undone);
+  }
+
+  redo() {
+    this.travel(this.undone, this.history);
+  }
+
+  travel(from, to) {
+    if (!from.length) return;
+    to.push(this[this.field]);
+    this.change(from.pop());
   }
 
   change(list) {
@@ -41,8 +70,15 @@ export class Annotations extends EventTarget {
   }
 
   keep() {
-    const { version, field, sent } = this;
-    this.draft.write(this.unsaved ? { version, [field]: this[field], sent } : null);
+    const { field, sent } = this;
+    try {
+      this.draft.write(this.unsaved ? { ...this.basis(this), [field]: this[field], sent } : null);
+      this.kept = "Your edits are kept in this browser.";
+    } catch {
+      // A full store must not stop the saving, nor bring back an older draft.
+      this.draft.write(null);
+      this.kept = "This browser has no room for your edits, so keep the page open.";
+    }
   }
 
   tell(status) {
@@ -58,10 +94,10 @@ export class Annotations extends EventTarget {
       this.tell("Saving…");
       try {
         const saved = await insist(
-          () => call("PUT", this.url, { version: this.version, [this.field]: this.sent }),
-          (error) => this.tell(`${error.message} Your edits are kept in this browser.`),
+          () => call("PUT", this.url, this.body()),
+          (error) => this.tell(`${error.message} ${this.kept}`),
         );
-        Object.assign(this, { version: saved.version, unsaved: this.sent !== this[this.field], sent: null });
+        Object.assign(this, this.basis(saved), { unsaved: this.sent !== this[this.field], sent: null });
         this.keep();
         this.dispatchEvent(new CustomEvent("saved", { detail: saved }));
         this.tell("Saved.");
@@ -72,10 +108,19 @@ export class Annotations extends EventTarget {
     }
   }
 
+  // Waits until the server has every edit, and throws if it has refused one.
+  async settled() {
+    await this.saving;
+    if (this.unsaved) throw new Error(this.status);
+  }
+
   async resolve({ keepMine }) {
-    const theirs = await call("GET", this.url);
-    const list = (keepMine ? this : theirs)[this.field];
-    Object.assign(this, theirs, { conflict: false, history: [] });
+    const theirs = this.read(await call("GET", this.url));
+    this.restart(theirs, (keepMine ? this : theirs)[this.field]);
+  }
+
+  restart(theirs, list) {
+    Object.assign(this, theirs, { conflict: false, history: [], undone: [] });
     this.change(list);
   }
 }

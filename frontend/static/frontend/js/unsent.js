@@ -1,6 +1,7 @@
 // Sends what other pages could not, and lists it until it has arrived.
 import { Annotations } from "./annotations.js";
 import { Draft } from "./drafts.js";
+import { PhotoEdits } from "./editor/edits.js";
 import { Outbox } from "./outbox.js";
 import { currentAccount } from "./rating/database.js";
 import { Ledger } from "./rating/ledger.js";
@@ -8,7 +9,7 @@ import { Sync } from "./rating/sync.js";
 
 const SENDERS = {
   marks: (draft) => new Outbox(draft).send(),
-  plants: (draft) => new Annotations({}, draft).resume(),
+  plants: (draft) => new PhotoEdits({}, draft).resume(),
   outlines: (draft) => new Annotations({}, draft, "outlines").resume(),
   strokes: (draft) => new Annotations({}, draft, "strokes").resume(),
 };

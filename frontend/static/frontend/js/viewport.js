@@ -15,10 +15,14 @@ export class Viewport {
       "wheel",
       (event) => {
         event.preventDefault();
-        this.zoomBy(Math.exp(-clamp(event.deltaY, -100, 100) / 300), this.at(event));
+        this.wheel(event);
       },
       { passive: false },
     );
+  }
+
+  wheel(event) {
+    this.zoomBy(Math.exp(-clamp(event.deltaY, -100, 100) / 300), this.at(event));
   }
 
   fit() {

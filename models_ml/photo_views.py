@@ -1,0 +1,67 @@
+"""The pictures that the editor asks for only when it needs them. They carry none of the tags."""
+
+from typing import TYPE_CHECKING
+
+from imaging.models import Capture
+from imaging.services.photos import COPIES_PX, decoding
+from models_ml.selectors import annotations_of, plants_at, version_among
+from models_ml.studio.in_use import card_for, scorer_for
+from trials.access import require
+from trials.crops import describe
+from trials.errors import InputError
+from trials.models import User
+from trials.services.files import intact
+
+if TYPE_CHECKING:
+    from imaging.pixels import Array
+
+MAX_MARKED = 2000
+
+
+def full_size(user: User, capture: Capture) -> bytes:
+    """An upright JPEG with every pixel of the original."""
+    from imaging.cameras.photos import encode_jpeg
+
+    require(user, capture.trial, "see_photos")
+    with decoding:
+        return encode_jpeg(_pixels(capture))
+
+
+def damage_is_seen(capture: Capture, crop: str) -> bool:
+    return card_for(capture.trial, "damage", crop).covers(crop)
+
+
+def damage_seen(user: User, capture: Capture, version: int | None = None) -> bytes:
+    """A JPEG with the marks of the trial's damage model on each crop plant of a version."""
+    import numpy as np
+
+    from imaging.cameras.photos import encode_jpeg
+    from imaging.pixels import scaled
+    from models_ml.damage.marks import counted_tissue, mark
+    from models_ml.damage.views import window
+
+    require(user, capture.trial, "see_photos")
+    annotations = annotations_of(capture)
+    version = version_among(annotations, version)
+    crop, _ = annotations.counted_at(version)
+    if not damage_is_seen(capture, crop):
+        raise InputError(f"The damage model does not cover {describe(crop)}.")
+    boxes = [p.box for p in plants_at(annotations, version) if p.species == crop and not p.lost]
+    if len(boxes) > MAX_MARKED:
+        raise InputError(f"Damage is shown on photos of up to {MAX_MARKED:,} crop plants.")
+    scale = min(1, COPIES_PX["large"] / max(capture.width, capture.height))
+    with decoding:
+        pixels = _pixels(capture)
+        readings = scorer_for(capture.trial, crop).read(pixels, boxes)
+        picture = scaled(pixels, scale).copy()
+        for box, tissue in zip(boxes, counted_tissue(readings), strict=True):
+            mark(picture[window(picture, np.array(box) * scale)], tissue)
+        return encode_jpeg(picture)
+
+
+def _pixels(capture: Capture) -> "Array":
+    from imaging.cameras.photos import decode_photo
+
+    if (data := intact(capture.asset)) is None:
+        raise InputError(f"The file of {capture} is lost or damaged in storage.")
+    return decode_photo(data, str(capture))
