@@ -21,6 +21,9 @@ REVIVE_EVERY_S = 3
 def web(descriptor: str, certificate: str = "", key: str = "") -> None:
     from gunicorn.app.base import BaseApplication
 
+    # The GPU, and the memory that torch takes, are the worker's.
+    os.environ["PHYTOSCORE_DEVICE"] = "cpu"
+
     class Server(BaseApplication):
         def load_config(self) -> None:
             # One process, so the model is loaded once and the limits on rate are shared.
