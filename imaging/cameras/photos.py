@@ -67,10 +67,12 @@ def upright(pixels: Array, orientation: int | None) -> Array:
 def upright_size(data: bytes, name: str) -> tuple[tuple[int, int], int]:
     """From the header: the upright width and height, and the EXIF orientation."""
     with opened(data, name) as image:
-        orientation = image.getexif().get(ExifTags.Base.Orientation)
-        orientation = orientation if orientation in range(1, 9) else 1
-        # Pillow gives a TIFF's size as turned already.
-        swapped = orientation >= 5 and image.format != "TIFF"
+        tag = image.info.get("original_orientation") or image.getexif().get(
+            ExifTags.Base.Orientation
+        )
+        orientation = tag if tag in range(1, 9) else 1
+        # These two open with their size turned already.
+        swapped = orientation >= 5 and image.format not in ("TIFF", "HEIF")
         return (image.height, image.width) if swapped else image.size, int(orientation)
 
 
