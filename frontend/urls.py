@@ -1,7 +1,7 @@
 from django.contrib.auth.views import LogoutView
 from django.urls import path
 
-from frontend import exchange_urls, phygen_urls, studio_urls, teaching_urls
+from frontend import exchange_urls, phygen_urls, studio_urls, teaching_urls, tracking_urls
 from frontend.views import (
     account,
     assessments,
@@ -70,5 +70,6 @@ urlpatterns = [
     *phygen_urls.PAGES,
     *studio_urls.PAGES,
     *teaching_urls.PAGES,
+    *tracking_urls.PAGES,
     *exchange_urls.PAGES,
 ]

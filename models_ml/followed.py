@@ -12,10 +12,12 @@ from models_ml.frames import Frame
 from models_ml.models import AnnotationSet, Loss, Match
 from models_ml.plants import Annotated
 from models_ml.selectors import frames_in, plants_in
+from trials.errors import InputError
 from trials.models import Job
 
 TRACK_JOB = "track_plants"
 CARRIED = "carried"
+ORDER = "photo_set__date", "unit__row", "unit__column", "uploaded_at"
 
 
 @dataclass(frozen=True)
@@ -25,7 +27,7 @@ class Proposed:
     """A `Loss.Decision`, or `CARRIED` if a loss confirmed on an earlier date stands there."""
 
 
-@dataclass
+@dataclass(eq=False)
 class Photo:
     annotations: AnnotationSet
     plants: list[Annotated]
@@ -61,6 +63,8 @@ class Photo:
     @cached_property
     def proposals(self) -> list[Proposed]:
         """Without the undecided ones that an edit of either photo has since settled."""
+        if not self.losses:
+            return []
         from models_ml.tracking.carrying import taken
 
         boxes = [loss.box for loss in self.losses]
@@ -93,19 +97,21 @@ def comparable(trial_id: int) -> QuerySet[AnnotationSet]:
             trial=trial_id, capture__removed=False, capture__unit__isnull=False
         )
         .select_related("capture__unit", "capture__photo_set", "capture__asset")
-        .order_by(*(f"capture__{key}" for key in _ORDER))
+        .order_by(*(f"capture__{key}" for key in ORDER))
     )
-
-
-_ORDER = "photo_set__date", "unit__row", "unit__column", "uploaded_at"
 
 
 def plot_photos(trial_id: int, unit_id: int | None) -> list[Photo]:
     return _loaded(comparable(trial_id).filter(capture__unit=unit_id))
 
 
-def photo_among(photos: Iterable[Photo], capture: Capture) -> Photo | None:
-    return next((photo for photo in photos if photo.capture == capture), None)
+def among_its_plot(capture: Capture) -> tuple[Photo, list[Photo]]:
+    """The photo, and all of its plot's by date."""
+    photos = plot_photos(capture.trial_id, capture.unit_id)
+    photo = next((photo for photo in photos if photo.capture == capture), None)
+    if photo is None:
+        raise InputError("A photo needs a plot, and its plants found, before they can be followed.")
+    return photo, photos
 
 
 def day_photos(day: PhotoSet) -> list[Photo]:
@@ -140,7 +146,7 @@ def _loaded(sets: Iterable[AnnotationSet]) -> list[Photo]:
     for match in sorted(latest, key=lambda match: -place[match.earlier_id]):
         photos[match.later_id].matches.append((match, photos[match.earlier_id]))
     losses = Loss.objects.filter(match__later__in=photos).select_related(
-        "match__earlier__photo_set"
+        "match__earlier__photo_set", "match__earlier__asset"
     )
     for loss in losses:
         photos[loss.match.later_id].losses.append(loss)
@@ -180,7 +186,7 @@ Seen = tuple[Photo, Annotated, complex]
 """With the scale and rotation from the photo that was asked about to this one."""
 
 
-def histories(photos: list[Photo], of: Photo) -> list[list[Seen]]:
+def histories(of: Photo, photos: list[Photo]) -> list[list[Seen]]:
     """For each crop plant of one of a plot's photos, from the top down, its sightings by date."""
     from models_ml.tracking.carrying import as_rows
     from models_ml.tracking.geometry import Alignment

@@ -10,6 +10,7 @@ from models_ml.plant_notes import plant_notes
 from models_ml.pot_days import MEASUREMENTS, PHYTOTOXICITY, measured_days, visual_scores
 from models_ml.proposed import ACCEPTED, CORRECTED, gallery_of, sets_on_offer
 from models_ml.selectors import open_reviews
+from models_ml.tracking_notes import tracking_notes
 from trials.models import Assessment, Score
 from trials.reports.figures import fixed
 from trials.selectors.agreement import pairings
@@ -32,7 +33,12 @@ def notes_on(assessment: Assessment, *, for_report: bool = False) -> Notes:
         return Notes()
     if assessment.variable.code != PHYTOTOXICITY.code:
         caveat = open_reviews(assessment.trial).get(assessment.date, "")
-        lines = *method_notes(assessment), *plant_notes(assessment), *lesson_notes(assessment)
+        lines = (
+            *method_notes(assessment),
+            *plant_notes(assessment),
+            *lesson_notes(assessment),
+            *tracking_notes(assessment),
+        )
         return Notes(caveat, lines)
     scores = list(counted(assessment.scores.all()).select_related("unit"))
     reviewed = [score for score in scores if score.evidence]

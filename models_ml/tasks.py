@@ -2,6 +2,7 @@
 
 from celery import shared_task
 
+from models_ml.followed import TRACK_JOB
 from models_ml.lessons import TEACH_JOB
 from models_ml.models import StudioJob
 from models_ml.proposed import APPLY_JOB, FIT_JOB
@@ -10,6 +11,7 @@ from models_ml.services import datasets, training, validating
 from models_ml.services.pot_proposals import apply_model, fit_model
 from models_ml.services.proposals import propose_plants
 from models_ml.services.teaching import teach
+from models_ml.services.tracking import propose_losses
 from models_ml.studio.selectors import FREEZING, TRAINING, VALIDATING
 from trials.services.jobs import run_job, run_work
 
@@ -22,6 +24,11 @@ def score_photos(job_id: int) -> None:
 @shared_task(name=TEACH_JOB)
 def teach_trial(job_id: int) -> None:
     run_job(job_id, teach)
+
+
+@shared_task(name=TRACK_JOB)
+def track_plants(job_id: int) -> None:
+    run_job(job_id, propose_losses)
 
 
 @shared_task(name=FIT_JOB)

@@ -125,6 +125,7 @@ SPECTACULAR_SETTINGS = {
     "SERVE_INCLUDE_SCHEMA": False,
     "ENUM_NAME_OVERRIDES": {
         "DeviationKindEnum": "trials.models.records.Deviation.Kind",
+        "LossDecisionEnum": "models_ml.models.tracking.Loss.Decision",
         "MethodEnum": "trials.models.scores.Assessment.Method",
         "NetworkEnum": "models_ml.models.studio.Network",
         "PhotoKindEnum": "imaging.models.photos.PhotoSet.Kind",

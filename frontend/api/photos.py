@@ -20,6 +20,7 @@ from imaging.services.photos import (
     remove_photo_set,
     update_photo_set,
 )
+from models_ml.followed import TRACK_JOB
 from models_ml.selectors import JOB_KIND as SCORING
 from models_ml.selectors import STATES, latest_job, photos_of
 from models_ml.services.proposals import start_scoring
@@ -29,7 +30,7 @@ from trials.models import Job, Trial
 from trials.services.jobs import cancel_job
 
 SIZES = [*COPIES_PX, "original"]
-BLIND_JOBS = (SCORING, MEASURING)
+BLIND_JOBS = (SCORING, MEASURING, TRACK_JOB)
 
 
 class PhotoDay(Day):

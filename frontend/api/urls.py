@@ -1,7 +1,14 @@
 from django.urls import path
 from drf_spectacular.views import SpectacularJSONAPIView
 
-from frontend import editor_urls, exchange_urls, phygen_urls, studio_urls, teaching_urls
+from frontend import (
+    editor_urls,
+    exchange_urls,
+    phygen_urls,
+    studio_urls,
+    teaching_urls,
+    tracking_urls,
+)
 from frontend.api import (
     assessments,
     audit,
@@ -114,6 +121,7 @@ ENDPOINTS = (
     *phygen_urls.ENDPOINTS,
     *studio_urls.ENDPOINTS,
     *teaching_urls.ENDPOINTS,
+    *tracking_urls.ENDPOINTS,
     *exchange_urls.ENDPOINTS,
     ("jobs/<int:pk>", photos.OneJob, "job"),
 )

@@ -112,7 +112,7 @@ def _camera(rng: Generator, width: int, height: int, *, any_heading: bool) -> Ar
 
 def _local(camera: Array, seedling: Seedling) -> tuple[Array, Array]:
     """Its place in the photo, and the camera's linear map around it."""
-    around = np.array([[(0.0, 0), (1, 0), (0, 1)]]) + (seedling.x, seedling.y)
+    around = np.add([[(0, 0), (1, 0), (0, 1)]], (seedling.x, seedling.y))
     stem, *steps = cv2.perspectiveTransform(around, camera)[0]
     return stem, (np.array(steps) - stem).T
 

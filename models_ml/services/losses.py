@@ -3,7 +3,7 @@
 from collections.abc import Collection
 
 from imaging.models import Capture
-from models_ml.followed import CARRIED, Photo, photo_among, plot_photos
+from models_ml.followed import CARRIED, Photo, among_its_plot
 from models_ml.models import Loss
 from models_ml.plants import LOST_DAMAGE, Annotated, Origin
 from models_ml.selectors import plants_at
@@ -21,10 +21,9 @@ def decide_losses(*, user: User, capture: Capture, losses: Collection[int], deci
     require(user, capture.trial, "review")
     with changing(capture.trial_id, by=user):
         capture.refresh_from_db()
-        photos = plot_photos(capture.trial_id, capture.unit_id)
-        photo = photo_among(photos, capture)
-        on_offer = {each.loss.pk: each for each in photo.proposals} if photo else {}
-        if photo is None or set(losses) - on_offer.keys():
+        photo, photos = among_its_plot(capture)
+        on_offer = {each.loss.pk: each for each in photo.proposals}
+        if set(losses) - on_offer.keys():
             raise ConflictError("This photo no longer has that proposed loss. Load it again.")
         chosen = [on_offer[pk] for pk in dict.fromkeys(losses)]
         for each in chosen:

@@ -39,7 +39,7 @@ class Scene:
         logs = np.log(cv2.blur(self.working, (2, 2)).astype(np.float32) + 12)
         greenness = cv2.transform(logs, np.array([[-0.8, 1, -0.2]]))
         low, soil = np.percentile(greenness[::3, ::3], (10, 35))
-        inside = self._in_boxes(greenness.shape)
+        inside = self.inside(self.boxes)
         leaf = np.percentile(greenness[inside], 85) if inside.any() else soil + 0.4
         return np.asarray(greenness > soil + max(0.45 * (leaf - soil), 3 * (soil - low), 0.05))
 
@@ -102,8 +102,8 @@ class Scene:
         columns = (points.real * self.factor).clip(0, image.shape[1] - 1).astype(int)
         return np.asarray(image[rows, columns])
 
-    def _in_boxes(self, shape: tuple[int, ...]) -> Array:
-        inside = np.zeros(shape, bool)
-        for x0, y0, x1, y1 in (self.boxes * self.factor).round().astype(int).clip(0):
+    def inside(self, boxes: Array) -> Array:
+        inside = np.zeros(self.working.shape[:2], bool)
+        for x0, y0, x1, y1 in (boxes * self.factor).round().astype(int).clip(0):
             inside[y0:y1, x0:x1] = True
         return inside

@@ -1,0 +1,66 @@
+"""Lost plants: a day's matches, the review of one photo's, and each plant's history."""
+
+from typing import Any
+
+from django.core.paginator import Paginator
+from django.http import Http404, HttpRequest, HttpResponse
+from django.shortcuts import render
+
+from frontend.cutouts import before_and_after, over_time, side_by_side
+from frontend.views.base import trial_context, user_of
+from imaging.models import Capture, PhotoSet
+from models_ml.followed import Photo, among_its_plot, histories, tracking_of
+from trials.access import find, require
+from trials.errors import InputError
+
+PLANTS_A_PAGE = 60
+
+
+def day_page(request: HttpRequest, pk: int) -> HttpResponse:
+    user = user_of(request)
+    day = find(user, PhotoSet, pk)
+    page = trial_context(day.trial, require(user, day.trial, "see_photos"))
+    context = {**page, "photo_set": day, "tracking": tracking_of(day)}
+    return render(request, "frontend/tracking.html", context)
+
+
+def losses_page(request: HttpRequest, pk: int) -> HttpResponse:
+    page, photo, _ = _photo_context(request, pk)
+    tracking = tracking_of(photo.capture.photo_set)
+    order = [each.capture for each in tracking.photos]
+    place = order.index(photo.capture) if photo.capture in order else -1
+    ahead = tracking.photos[place + 1 :] + tracking.photos[: max(place, 0)]
+    context = {
+        **page,
+        "cards": [(each, before_and_after(each.loss, photo.capture)) for each in photo.proposals],
+        "pairs": side_by_side(photo),
+        "undecided": [loss.pk for loss in photo.undecided],
+        "following": next((each for each in ahead if each.undecided), None),
+    }
+    return render(request, "frontend/losses.html", context)
+
+
+def history_page(request: HttpRequest, pk: int) -> HttpResponse:
+    context, photo, photos = _photo_context(request, pk)
+    page = Paginator(histories(photo, photos), PLANTS_A_PAGE).get_page(request.GET.get("page"))
+    dates = list(dict.fromkeys(each.capture.photo_set.date for each in photos))
+    plants = []
+    for seen in page:
+        by_date = {}
+        for (own, plant, _), cutout in zip(seen, over_time(seen), strict=True):
+            date = own.capture.photo_set.date
+            if own is photo or date not in by_date:
+                by_date[date] = {"plant": plant, "cutout": cutout, "crop": own.annotations.crop}
+        plants.append([(date, by_date.get(date)) for date in dates])
+    return render(request, "frontend/history.html", {**context, "page": page, "plants": plants})
+
+
+def _photo_context(request: HttpRequest, pk: int) -> tuple[dict[str, Any], Photo, list[Photo]]:
+    user = user_of(request)
+    capture = find(user, Capture, pk)
+    page = trial_context(capture.trial, require(user, capture.trial, "see_photos"))
+    try:
+        photo, photos = among_its_plot(capture)
+    except InputError as error:
+        raise Http404 from error
+    return {**page, "photo": photo, "photo_set": photo.capture.photo_set}, photo, photos
