@@ -24,6 +24,7 @@ Image.open = PILLOWS_OPEN
 
 ARCHITECTURE = PRETRAINED.partition(".")[0]
 STRIDES = (4, 8, 16, 32)
+SCALING = ("mean", "std")
 
 
 class Float32Conv(nn.Conv2d):
@@ -38,8 +39,6 @@ class Float32Conv(nn.Conv2d):
 
 class Backbone(nn.Module):
     """From 8-bit RGB images, channels last, to features at strides 4, 8, 16 and 32."""
-
-    channels: tuple[int, ...] = (32, 64, 96, 128)
 
     def __init__(
         self, name: str | None, pretrained: bool = True, folder: Path | None = None
@@ -57,10 +56,11 @@ class Backbone(nn.Module):
             # Edges are the same in every picture, and relearning them takes a quarter of a step.
             self.stem = nn.Sequential(net.conv_stem, net.bn1).requires_grad_(False).eval()
             self.stages = nn.ModuleList(net.blocks[:4])
+            self.channels = (32, 64, 96, 128)
         for layer in self.modules():
             if type(layer) is nn.Conv2d and layer.groups > 1:
                 layer.__class__ = Float32Conv
-        for key in ("mean", "std"):
+        for key in SCALING:
             self.register_buffer(key, torch.tensor(net.pretrained_cfg[key]).view(3, 1, 1) * 255)
 
     def train(self, mode: bool = True) -> "Backbone":
@@ -88,34 +88,48 @@ def starting_backbone(card: Card, plan: Plan) -> Backbone:
 
 
 def architecture_of(folder: Path | None, name: str) -> str:
-    """What the folder's `config.json` says, as Hugging Face gives it, or else the name."""
-    if folder and (folder / "config.json").exists():
-        try:
-            name = str(json.loads((folder / "config.json").read_bytes())["architecture"])
-        except (ValueError, KeyError, TypeError):
-            raise InputError(f"{folder / 'config.json'} names no timm architecture.") from None
-    return name.partition(".")[0]
+    """What the folder says, or else the name."""
+    return str(_said_in(folder).get("architecture", name)).partition(".")[0]
+
+
+def _said_in(folder: Path | None) -> dict[str, Any]:
+    """The architecture and the scaling of colours in `config.json`, as Hugging Face gives it."""
+    if not folder or not (folder / "config.json").exists():
+        return {}
+    try:
+        config = json.loads((folder / "config.json").read_bytes())
+        scaling = {k: v for k, v in config.get("pretrained_cfg", {}).items() if k in SCALING}
+        return {"architecture": config["architecture"]} | scaling
+    except (ValueError, KeyError, AttributeError):
+        raise InputError(f"{folder / 'config.json'} names no timm architecture.") from None
 
 
 def _timm_model(name: str, pretrained: bool, folder: Path | None) -> nn.Module:
     # Some of timm's other spellings of a name are paths or addresses.
     if not TIMM_NAME.fullmatch(name) or not timm.is_model(name):
         raise InputError(f"timm has no model called {name}. Try {' or '.join(BACKBONES[:4])}.")
-    options: dict[str, Any] = {}
-    if name.partition(".")[0] != ARCHITECTURE:
-        options["features_only"] = True
-    if folder:
-        options["pretrained_cfg_overlay"] = {"file": str(folder / "model.safetensors")}
+    architecture = name.partition(".")[0]
+    options: dict[str, Any] = {} if architecture == ARCHITECTURE else {"features_only": True}
+    if options and pretrained and not set(STRIDES) <= set(_strides_of(architecture)):
+        raise InputError(f"{name} has no features at strides of 4 to 32. Choose a CNN.")
+    source = folder and _said_in(folder) | {"file": str(folder / "model.safetensors")}
     try:
-        net = timm.create_model(name, pretrained=pretrained, **options)
+        if folder and options:
+            # Only the whole model insists that the file holds its weights.
+            timm.create_model(name, pretrained, pretrained_cfg_overlay=source)
+        return timm.create_model(name, pretrained, pretrained_cfg_overlay=source, **options)
     except Exception as error:
         raise InputError(
             f"The backbone could not be loaded from {folder or name} ({type(error).__name__}). "
             f"Give --backbone a folder with the files of huggingface.co/timm/{name}."
         ) from error
-    if "features_only" in options and not set(STRIDES) <= set(net.feature_info.reduction()):
-        raise InputError(f"{name} has no features at strides of 4 to 32. Choose a CNN.")
-    return net
+
+
+def _strides_of(architecture: str) -> list[int]:
+    try:
+        return list(timm.create_model(architecture, features_only=True).feature_info.reduction())
+    except RuntimeError:
+        return []
 
 
 class Pyramid(nn.Module):

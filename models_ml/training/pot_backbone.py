@@ -9,8 +9,9 @@ import torch
 from torch import Tensor, nn
 
 from models_ml.phygen.features import FOLDER, VIEW_PX
-from models_ml.training.backbone import PRETRAINED, Backbone
+from models_ml.training.backbone import Backbone
 from models_ml.training.files import export
+from models_ml.training.settings import PRETRAINED
 
 STAGES = 3
 """Up to a stride of 16. The later stages know objects rather than tissue, and weigh the most."""

@@ -15,7 +15,7 @@ from models_ml.datasets import description
 from models_ml.training.backbone import architecture_of
 from models_ml.training.journal import Journal, Pulse
 from models_ml.training.plan import Cancelled, Plan, Progress
-from models_ml.training.settings import DamageSettings
+from models_ml.training.settings import PRETRAINED, DamageSettings
 from trials.errors import InputError
 
 T = TypeVar("T")
@@ -52,17 +52,23 @@ def new_card(kind: str, dataset: Path, plan: Plan, images: int, **fields: Any) -
         return Journal.read(plan.resume).card
     about, settings = description(dataset), plan.settings
     training: dict[str, Any] = {"images": images, "minutes": plan.minutes, "seed": plan.seed}
+    architecture = architecture_of(plan.backbone_folder, settings.backbone)
     if plan.start:
         before = read_card(plan.start)
         if before.kind != kind:
             raise InputError(f"{plan.start} is a {before.kind} model, not a {kind} model.")
+        if settings.backbone != PRETRAINED and architecture != before.backbone:
+            raise InputError(
+                f"A model that goes on from another keeps its backbone, {before.backbone}. "
+                f"To use {architecture}, start afresh."
+            )
         credits = list(dict.fromkeys(before.credits + about.get("credits", [])))
         inherited = ("species", "limits", "licence", "backbone")
         about = {key: getattr(before, key) for key in inherited} | about | {"credits": credits}
         long = ("curve", "rounds")
         training["after"] = {k: v for k, v in before.training.items() if k not in long}
     else:
-        about["backbone"] = architecture_of(plan.backbone_folder, settings.backbone)
+        about["backbone"] = architecture
         training["backbone"] = "from a folder" if plan.backbone_folder else settings.backbone
     if isinstance(settings, DamageSettings):
         about |= {"view_px": settings.view_px, "views": settings.views}
@@ -75,5 +81,5 @@ def weights_in(folder: Path) -> dict[str, Tensor]:
     try:
         stored = load_file(folder / "model.safetensors")
     except (OSError, SafetensorError):
-        raise InputError(f"{folder} has no model.safetensors to go on from.") from None
+        raise InputError(f"{folder} has no usable model.safetensors.") from None
     return {name: v.float() if v.is_floating_point() else v for name, v in stored.items()}

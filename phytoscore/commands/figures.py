@@ -31,16 +31,17 @@ def training_lines(kind: str, training: dict[str, Any]) -> list[str]:
 
 
 def figure_lines(measured: dict[str, Any]) -> list[str]:
-    title = f"{measured['dataset']}, {measured['split']}: {measured['images']:,} images"
+    images = f"{measured['images']:,} image{'s' * (measured['images'] != 1)}"
+    title = f"{measured['dataset']}, {measured['split']}: {images}"
     return [title, *(_detection if "species" in measured else _damage)(measured)]
 
 
 def _detection(measured: dict[str, Any]) -> list[str]:
     more = measured["diagnostics"]
     count, f1, confusion = more["count"], more["f1"], more["confusion"]
+    shares = ("ap50", "precision", "recall")
     species = [
-        (name, row["labelled"], row["found"], *(_number(row[key], ".3f") for key in keys))
-        for keys in [("ap50", "precision", "recall")]
+        (name, row["labelled"], row["found"], *(_number(row[key], ".3f") for key in shares))
         for name, row in measured["species"].items()
     ]
     confused = [

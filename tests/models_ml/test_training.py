@@ -1,14 +1,19 @@
 """The training commands end to end, for a moment each, from a backbone on disk."""
 
 import json
+import shutil
+from signal import SIGINT, raise_signal
 
 import numpy as np
 import pytest
+from click.testing import CliRunner
 
 from imaging.cameras.photos import decode_photo, encode_jpeg
 from models_ml.cards import SHIPPED, read_card
 from models_ml.damage.views import plant_view
 from models_ml.datasets import boxed_images, description, scored_images
+from models_ml.evaluation import summary
+from phytoscore.commands.train import command
 from tests.pictures import rendered
 from tests.servers import run, run_offline
 from trials.errors import InputError
@@ -66,8 +71,11 @@ def test_training_opens_no_connection_and_gives_a_model_that_scores(
     trained = run_offline("train", kind, dataset, *options, without=["django"], home=tmp_path)
     card = json.loads(trained.stdout)
     assert (card["species"], card["metrics"][0]["split"]) == (species, "val")
-    assert sorted(f.name for f in out.iterdir()) == ["card.json", "model.onnx", "model.safetensors"]
-    assert json.loads(run("evaluate", out, dataset, "--json").stdout) == card["metrics"][0]
+    files = ["card.json", "diagnostics.json", "model.onnx", "model.safetensors"]
+    assert sorted(f.name for f in out.iterdir()) == files
+    measured = json.loads(run("evaluate", out, dataset, "--json").stdout)
+    assert measured == json.loads((out / "diagnostics.json").read_bytes())
+    assert summary(measured) == card["metrics"][0]
     scored = run("score", dataset / "images/val", "--crop", "BRSNS", "--model", out, "--json")
     assert json.loads(scored.stdout)["photos"][0]["width"] == 900
 
@@ -100,21 +108,51 @@ def test_a_fault_in_a_dataset_is_named(dataset, file, text, message):
         boxed_images(dataset, "val"), scored_images(dataset, "val"), description(dataset)
 
 
-def test_a_training_tile_keeps_its_boxes_on_its_plants(tmp_path):
-    from models_ml.datasets import BoxedImage
-    from models_ml.training.detector import _random_tile
+def test_a_detector_on_another_backbone_is_stopped_and_resumed_from_the_command(
+    dataset, tmp_path, monkeypatch
+):
+    import timm
+    from safetensors.torch import load_file, save_file
 
-    pixels = np.zeros((300, 500, 3), np.uint8)
-    pixels[60:90, 100:160, 1] = 255
-    (tmp_path / "x.jpg").write_bytes(encode_jpeg(pixels, quality=100))
-    image = BoxedImage(tmp_path / "x.jpg", np.array([[0.2, 0.2, 0.32, 0.3]]), ("BRSNN",))
-    tiles = [_random_tile(image, np.random.default_rng(seed)) for seed in range(40)]
-    shown = [(tile, boxes[0]) for tile, boxes, kept in tiles if kept[0]]
-    assert len(shown) > 20
-    for tile, box in shown:
-        rows, columns = np.nonzero(tile[..., 1] > 128)
-        edges = columns.min(), rows.min(), columns.max() + 1, rows.max() + 1
-        assert box == pytest.approx(edges, abs=2)
+    from models_ml.training import detector
+    from models_ml.training.backbone import Backbone
+
+    folder, out, name = (
+        tmp_path / "backbone",
+        tmp_path / "model",
+        "tf_mobilenetv3_small_minimal_100",
+    )
+    folder.mkdir()
+    save_file(timm.create_model(name).state_dict(), folder / "model.safetensors")
+    with pytest.raises(InputError, match="could not be loaded"):
+        Backbone("mobilenetv3_small_050", folder=folder)
+    (folder / "config.json").write_text(json.dumps({"architecture": name}))
+    changes = {"tile_px": 128, "stride_px": 128, "batch": 2, "species": ["BRSNS"]}
+    (tmp_path / "settings.json").write_text(json.dumps(changes))
+
+    def train(options):
+        line = f"detector {dataset} --out {out} {options}"
+        return CliRunner().invoke(command, line, catch_exceptions=False)
+
+    with monkeypatch.context() as patch:
+        tiles = detector.drawn_tiles
+        patch.setattr(detector, "drawn_tiles", lambda *a: raise_signal(SIGINT) or tiles(*a))
+        stopped = train(f"--minutes 0.001 --backbone {folder} --settings {tmp_path}/settings.json")
+    assert f"--out {out} --resume" in stopped.stderr
+    assert not (out / "card.json").exists()
+
+    shutil.rmtree(folder)
+    (dataset / "labels/val/more.txt").touch()
+    with pytest.raises(InputError, match="on these labels"):
+        train("--resume")
+    (dataset / "labels/val/more.txt").unlink()
+    assert "AP50 on tune" in train("--resume").stdout
+    card, weights = read_card(out), load_file(out / "model.safetensors")
+    assert (card.backbone, card.training["settings"]["tile_px"]) == (name, 128)
+    assert not (out / "unfinished").exists()
+    numbers = sum(tensor.numel() for tensor in weights.values())
+    assert (out / "model.onnx").stat().st_size < 2.5 * numbers
+    assert (out / "model.safetensors").stat().st_size < 2.5 * numbers
 
 
 def test_the_recipe_composes_both_datasets_from_real_images(shared, tmp_path):
