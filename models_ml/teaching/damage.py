@@ -23,8 +23,8 @@ GAIN_PENALTY = 1e-3
 HUBER = 1.345
 LEAST_NOISE = 2.5
 """Half of a rater's step, in points."""
-GATE_SAVING = 10
-"""The points of error, over all plants, that another threshold must save."""
+GATE_MENDS = 3
+"""Another threshold must mend so many more plants than it spoils. One may be a rater's slip."""
 LEAST_SLOPE = 0.9
 MAX_STRETCH = 1.5
 
@@ -180,13 +180,14 @@ def _gate(chance: Array, amount: Array, scores: Array, threshold: float) -> floa
     """No choice is 0, so a plant that looks healthier than all the scored ones still gets 0."""
     order = np.argsort(chance)
     ranked = np.concatenate([[0], chance[order]])
-    saved = np.concatenate([[0], np.cumsum((np.abs(amount - scores) - scores)[order])])
+    at_zero = np.concatenate([[0], (np.abs(amount - scores) - scores)[order]])
+    saved, mended = np.cumsum(at_zero), np.cumsum(np.sign(at_zero))
     # A threshold cannot part equal chances.
     places = np.flatnonzero(np.diff(ranked) > 0)
     if not len(places):
         return threshold
     best = places[saved[places].argmax()]
-    if saved[best] - saved[(chance < threshold).sum()] < GATE_SAVING:
+    if mended[best] - mended[(chance < threshold).sum()] < GATE_MENDS:
         return threshold
     return float(ranked[best : best + 2].mean())
 
