@@ -8,6 +8,7 @@ from pathlib import Path, PurePosixPath
 from typing import IO, Any, cast
 
 from imaging.cameras.limits import MAX_BYTES, SUFFIXES
+from models_ml.exchange.records import UNPRINTABLE
 from trials.archive.packing import chunks_of
 from trials.errors import InputError
 
@@ -35,7 +36,9 @@ class Bundle:
         if len(files) > MAX_FILES:
             raise InputError(f"{name} {TOO_MANY}")
         self.name = name
-        self._files = {path: files[path] for path in sorted(files) if not _hidden(path)}
+        self._files = {
+            UNPRINTABLE.sub(" ", path): files[path] for path in sorted(files) if not _hidden(path)
+        }
         self._text_left = MAX_TEXT_BYTES
 
     @classmethod

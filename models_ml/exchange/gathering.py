@@ -7,7 +7,7 @@ from collections.abc import Iterable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from typing import Any
 
-from models_ml.exchange.records import FORMATS, LabelledImage, Reading, Shape, Size
+from models_ml.exchange.records import FORMATS, UNPRINTABLE, LabelledImage, Reading, Shape, Size
 from trials.errors import InputError
 from trials.sheets.numbers import numbers_in
 
@@ -19,7 +19,6 @@ MAX_SIDE_PX = 1_000_000
 # CVAT has no empty number, so -1 stands for one. The word is its empty choice.
 UNSCORED = -1
 NO_CHOICE = "__undefined__"
-UNPRINTABLE = re.compile("[\x00-\x1f\x7f-\x9f\u2028\u2029\ud800-\udfff\ufffe\uffff]")
 ROUNDING = 1e-3
 
 Point = tuple[float, float]
@@ -38,7 +37,7 @@ class Gathering:
     @contextmanager
     def at(self, where: str) -> Iterator[None]:
         """Whatever is amiss with the file's structure becomes one line that says where."""
-        where, expected = UNPRINTABLE.sub(" ", where), FORMATS[self.format]
+        where, expected = UNPRINTABLE.sub(" ", where)[-300:], FORMATS[self.format]
         try:
             yield
         except InputError as error:

@@ -69,6 +69,8 @@ def _region(results: list[dict[str, Any]], found: Gathering) -> list[Shape]:
     ]
     if len(labels) > 1:
         found.note("Regions with several labels, of which the first is read")
+    if drawn.get("image_rotation"):
+        found.note("Regions drawn while the view was turned, whose place should be checked")
     attributes = {
         result["from_name"]: _one(result["value"].get(ANSWERS[result["type"]]))
         for result in results

@@ -1,5 +1,6 @@
 """What every format is read into, and written from."""
 
+import re
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 
@@ -7,6 +8,8 @@ DAMAGE = "damage"
 FORMATS = {"cvat": "CVAT XML", "coco": "COCO", "yolo": "YOLO", "label-studio": "Label Studio JSON"}
 WRITTEN = ("cvat", "coco", "yolo")
 DATASETS = ("detector", "damage")
+# These would break a line of a message, or XML.
+UNPRINTABLE = re.compile("[\x00-\x1f\x7f-\x9f\u2028\u2029\ud800-\udfff\ufffe\uffff]")
 
 Size = tuple[int, int]
 Files = Iterator[tuple[str, bytes]]

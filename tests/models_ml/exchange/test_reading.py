@@ -193,6 +193,7 @@ def test_yolos_damage_follows_its_box_when_lines_change():
     ("files", "message"),
     [
         ({"a.xml": '<!DOCTYPE a [<!ENTITY e "x">]><annotations>&e;</annotations>'}, "DOCTYPE"),
+        ({"a\nb.xml": "{}"}, "^a b.xml is not valid XML"),
         ({"a.xml": "<a>" * 40}, "nested deeper"),
         ({"a.xml": cvat({"a.jpg": box()})[:-9]}, "not valid XML"),
         ({"a.xml": '<?xml version="1.0" encoding="none"?><a/>'}, "not valid XML"),
