@@ -59,12 +59,17 @@ class DamageNet(nn.Module):
         self.backbone = backbone
         self.pyramid = Pyramid(backbone.channels, WIDTH)
         self.tissue = nn.Conv2d(WIDTH, 3, 1)
+        # Most leaf is healthy. A network that starts at half damage overshoots to none at all.
+        self.tissue.bias = nn.Parameter(torch.tensor([0.0, 0.0, -3.0]))
         self.own_leaves = OwnLeaves()
         features = backbone.channels[-1] + WIDTH + 1
         self.head = nn.Sequential(nn.Linear(features, HIDDEN), nn.ReLU(), nn.Linear(HIDDEN, 2))
 
     def forward(self, images: Tensor) -> tuple[Tensor, Tensor, Tensor, Tensor]:
-        """The amount from 0 to 1, whether there is damage, the map's logits, and features."""
+        """The amount from 0 to 1, the chance of any damage, the map's logits, and features.
+
+        In training, the first two are logits as well.
+        """
         levels = self.backbone(images)
         fine, coarser, *_ = self.pyramid(levels)
         logits = self.tissue(fine).float() + self.own_leaves(coarser)
@@ -74,6 +79,7 @@ class DamageNet(nn.Module):
         hidden = self.head[:2](torch.cat(pooled, dim=1))
         # The head corrects for leaf that the map cannot show, such as a margin outside the view.
         shift, damaged = self.head[2](hidden).float().unbind(1)
-        damaged = damaged + odds + 4
-        chance = damaged if self.training else damaged.sigmoid()
-        return (odds + shift / 4).sigmoid(), chance, logits, hidden.float()
+        amount, damaged = odds + shift / 4, damaged + odds + 4
+        if not self.training:
+            amount, damaged = amount.sigmoid(), damaged.sigmoid()
+        return amount, damaged, logits, hidden.float()
