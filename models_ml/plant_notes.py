@@ -23,7 +23,7 @@ def plant_notes(assessment: Assessment) -> tuple[str, ...]:
         lines += _of_density(plots)
     elif scale == DAMAGE:
         lines += _of_damage(photos)
-    elif len({photo.get("area_m2", "framed" in photo) for photo in photos}) > 1:
+    elif len({(photo.get("area_m2"), "framed" in photo) for photo in photos}) > 1:
         lines.append(
             "The photos were counted over different areas, so their counts are not comparable. "
             "Read the density instead, where the frames have a size."

@@ -14,7 +14,7 @@ from models_ml.selectors import annotations_if_any, crop_of, frame_of, frames_of
 from models_ml.services.plot_scores import settle
 from models_ml.services.revising import add_version, begin, checked, require_plots
 from trials.access import require
-from trials.crops import ALL_PLANTS, canonical
+from trials.crops import ALL_PLANTS, WEED, canonical
 from trials.errors import ConflictError, InputError
 from trials.models import Trial, User
 from trials.services.changes import changing
@@ -83,7 +83,9 @@ def _attributed(
         marked, rated = plant.marked, plant.rated
         if old := in_place.get(plant.box):
             marked |= old.marked or old.species != plant.species
-            rated |= old.rated or old.damage != plant.damage
+            # A plant that is crop again may only have got the model's damage back.
+            scorable = old.species != WEED and not old.lost
+            rated |= old.rated or (scorable and old.damage != plant.damage)
         rated &= plant.damage is not None and not plant.lost
         new = replace(plant, origin=Origin.PERSON, confidence=None, marked=marked, rated=rated)
         return old if old and stated(old) == stated(new) else new

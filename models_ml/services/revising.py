@@ -64,7 +64,11 @@ def revise_plants(
     kept = [_with_damage_of(by_box.get(plant.box), plant) for plant in decided]
     agreed = {plant.content for plant in kept}
     offered = [plant for plant in offered if plant.content not in agreed]
-    taken = _clear_of(offered, [plant.box for plant in kept] + _deleted(annotations, present))
+    # A plant that already stands beside a person's box is another plant, however they overlap.
+    standing = {plant.box for plant in present} - {plant.box for plant in kept}
+    new = [plant for plant in offered if plant.box not in standing]
+    taken = [plant for plant in offered if plant.box in standing]
+    taken += _clear_of(new, [plant.box for plant in kept] + _deleted(annotations, present))
     same = {plant.content: plant for plant in present}
     wanted = kept + [same.get(plant.content) or _from(origin, plant) for plant in taken]
     added, removed = len(set(wanted) - set(present)), len(set(present) - set(wanted))

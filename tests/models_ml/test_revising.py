@@ -63,6 +63,22 @@ def test_teaching_leaves_what_a_person_decided(proposed, save, revise):
     assert revise(capture, Origin.TEACHING, taught).annotations.version == 3
 
 
+def test_a_plant_stays_when_a_person_boxes_its_close_neighbour(proposed, save, revise):
+    capture = proposed("101.jpg", [10])
+    save(capture, [*plants_of(capture), Plant((1, 0, 9, 8), "weed")])
+    found, drawn = plants_of(capture)
+    revise(capture, Origin.TEACHING, [replace(found, damage=5), drawn])
+    assert [plant.damage for plant in plants_of(capture)] == [5, None]
+
+
+def test_the_models_damage_is_not_rated_for_coming_back(proposed, save):
+    capture = proposed("101.jpg", [10])
+    (found,) = plants_of(capture)
+    save(capture, [replace(found, species="weed", damage=None)])
+    save(capture, [replace(found, marked=True)])
+    assert [(p.damage, p.marked, p.rated) for p in plants_of(capture)] == [(10, True, False)]
+
+
 def test_only_another_import_replaces_an_import(proposed, revise):
     capture = proposed("101.jpg", [10])
     for origin, damage, stays in (("import", 1, 1), ("teaching", 2, 1), ("import", 3, 3)):

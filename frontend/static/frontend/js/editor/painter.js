@@ -74,6 +74,12 @@ export class Painter {
     for (const { kind, box: [x0, y0, x1, y1] } of marks) {
       const { colour, width, dashes } = STYLES[kind];
       const small = x1 - x0 < LABELLED_PX;
+      if (!small) {
+        // No colour alone stands out on every soil.
+        context.setLineDash([]);
+        Object.assign(context, { strokeStyle: "#0008", lineWidth: width + 2 });
+        context.strokeRect(x0, y0, x1 - x0, y1 - y0);
+      }
       Object.assign(context, { strokeStyle: colour, lineWidth: small ? 1 : width });
       context.setLineDash(dashes);
       context.strokeRect(x0, y0, x1 - x0, y1 - y0);
