@@ -25,6 +25,13 @@ def load_openvino() -> Any:
     return openvino
 
 
+@cache
+def openvino_core() -> Any:
+    """One for the process. Each swaps the stack for signals in and out, so two that are freed in
+    the wrong order leave a freed one in place, and the next Ctrl-C is a segmentation fault."""
+    return load_openvino().Core()
+
+
 def wanted_device() -> str:
     device = os.environ.get("PHYTOSCORE_DEVICE", "").strip().lower() or "auto"
     if device not in ("auto", "cpu", "cuda"):
@@ -51,7 +58,7 @@ class BackEnd(Protocol):
 
 class OpenVino:
     def __init__(self, folder: Path) -> None:
-        core = load_openvino().Core()
+        core = openvino_core()
         try:
             graph = core.read_model((folder / "model.onnx").read_bytes())
         except RuntimeError:

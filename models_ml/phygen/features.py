@@ -8,7 +8,7 @@ from imaging.pixels import Array, scaled
 from models_ml.cards import SHIPPED, weights_hash
 from models_ml.phygen.formula import Floats
 from models_ml.phygen.rows import Pictures, Progress, Row
-from models_ml.runtime import load_openvino
+from models_ml.runtime import openvino_core
 from models_ml.training.augment import recoloured
 
 FOLDER = SHIPPED / "pots"
@@ -30,7 +30,7 @@ def features_of(
 
     With a seed, four more follow for training: turned by a quarter, and recoloured.
     """
-    core = load_openvino().Core()
+    core = openvino_core()
     # In float32, a frozen model gives the same scores on every processor.
     options = {"INFERENCE_PRECISION_HINT": "f32", "ENABLE_CPU_PINNING": False}
     network = core.compile_model(str(FOLDER / "model.onnx"), "CPU", options)

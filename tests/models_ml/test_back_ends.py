@@ -1,6 +1,7 @@
 """The GPU's back end, run on torch's CPU device, and the choice between it and OpenVINO."""
 
 import shutil
+import sys
 
 import numpy as np
 import pytest
@@ -9,6 +10,7 @@ from models_ml import runtime
 from models_ml.cards import SHIPPED, read_card
 from models_ml.scoring import Scorer
 from tests.pictures import rendered
+from tests.servers import run
 from trials.errors import InputError
 
 
@@ -53,6 +55,17 @@ def test_a_device_that_cannot_be_had_is_named(monkeypatch, device, message):
     monkeypatch.setenv("PHYTOSCORE_DEVICE", device)
     with pytest.raises(InputError, match=message):
         runtime.Network(SHIPPED / "damage")
+
+
+def test_a_signal_is_survived_after_networks_were_freed_out_of_order():
+    script = (
+        "import signal; from models_ml.cards import SHIPPED;"
+        "from models_ml.runtime import OpenVino;"
+        "first, second = (OpenVino(SHIPPED / 'damage') for _ in range(2)); del first, second;"
+        "signal.signal(signal.SIGINT, lambda *_: print('heard'));"
+        "signal.raise_signal(signal.SIGINT)"
+    )
+    assert run("-c", script, program=[sys.executable]).stdout == "heard\n"
 
 
 def test_no_tensor_of_the_damage_network_stays_on_the_cpu():

@@ -11,7 +11,7 @@ from imaging.cameras.photos import encode_jpeg
 from models_ml.datasets import BoxedImage
 from models_ml.training.augment import grade_shares, paper_affine, paper_colours, warped
 from models_ml.training.settings import PRESETS, DetectorSettings, settings_for
-from models_ml.training.tiles import PADDING, cut_tile, drawn_tiles, grid_shape, tile_counts
+from models_ml.training.tiles import cut_tile, drawn_tiles, grid_shape, tile_counts
 from phytoscore.commands.train import command
 from trials.errors import InputError
 
@@ -103,6 +103,7 @@ def test_a_grid_pads_the_photo_to_its_stride_and_overlaps(one_plant, tmp_path):
     settings = DetectorSettings(tile_px=256, stride_px=128, zoom=0, colour=0, batch=60)
     counts = tile_counts(images, settings)
     tiles = drawn_tiles(images, counts, settings, np.random.default_rng(0))
-    photo_px = {int((tile != PADDING).any(axis=2).sum()) for tile, _, _ in tiles}
+    shown = [np.nonzero(tile.min(axis=2) < 60) for tile, _, _ in tiles]
     assert counts.tolist() == [6]
-    assert photo_px == {width * height for width in (256, 244) for height in (256, 172)}
+    sides = {tuple(sorted(np.ptp(pixels, axis=1) + 1)) for pixels in shown}
+    assert sides == {(256, 256), (244, 256), (172, 256), (172, 244)}
