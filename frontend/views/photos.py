@@ -15,6 +15,7 @@ from frontend.views.measuring import measuring_steps
 from imaging.cameras.limits import MAX_BYTES, SUFFIXES
 from imaging.models import Capture, PhotoSet
 from imaging.services.photos import add_photo_set, update_photo_set
+from models_ml.followed import tracking_of
 from models_ml.frames import EDGE_RULE
 from models_ml.photo_views import damage_is_seen
 from models_ml.selectors import (
@@ -90,6 +91,7 @@ def photo_set_page(request: HttpRequest, pk: int) -> HttpResponse:
         "by_hand": next((p for p in photos if p.unit and p.state == "unscored"), None),
         "unsized": unsized if any(frame.area_m2 for frame in frames.values()) else [],
         "all_plants": bool(photos and trial.crop) and crop_of(photos[0]) == ALL_PLANTS,
+        "tracking": tracking_of(photo_set),
         "labels": labels,
         "without_photo": [label for label in labels if label not in shown],
         "job": latest_job(photo_set),

@@ -104,7 +104,7 @@ function renderTotals({ count, damage, density, lost, outside, scored }, scoring
   byId("density").parentElement.hidden = Number.isNaN(density);
   byId("density").textContent = density.toFixed(1);
   byId("remarks").textContent = [
-    lost && `Lost: ${lost}. Accepting confirms that.`,
+    lost && `Lost, at 100 %: ${lost}.`,
     outside && `Outside the frame: ${outside}.`,
     scoring && count > scored && `Counted, but without a damage score: ${count - scored}.`,
     photo.work.frame && !photo.work.frame.area_m2 && "The frame has no size, so there is no density.",

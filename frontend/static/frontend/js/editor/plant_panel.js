@@ -9,7 +9,7 @@ const ORIGINS = {
   person: "Drawn or corrected by a reviewer",
   import: "Imported",
   teaching: "Decided by what the model was taught",
-  tracking: "Proposed from an earlier day's photo",
+  tracking: "Followed from an earlier day's photo",
 };
 
 export class PlantPanel {

@@ -14,9 +14,10 @@ export class View extends Viewport {
   wheel(event) {
     if (!(event.timeStamp - this.lastWheel < STREAM_MS)) this.notched = byNotch(event);
     this.lastWheel = event.timeStamp;
-    if (this.notched) this.glide(-Math.sign(event.deltaY) * NOTCH, this.at(event));
-    // A pinch on a trackpad comes as a wheel with Ctrl.
-    else if (event.ctrlKey) this.zoomBy(Math.exp(-clamp(event.deltaY, -30, 30) / 100), this.at(event));
+    const { ctrlKey, deltaMode, deltaY, wheelDeltaY = -120 * Math.sign(deltaY) } = event;
+    // A pinch on a trackpad comes as a wheel with Ctrl, in small steps.
+    if (ctrlKey && !deltaMode && Math.abs(deltaY) < 50) this.zoomBy(Math.exp(-deltaY / 100), this.at(event));
+    else if (this.notched || ctrlKey) this.glide(clamp(wheelDeltaY / 120, -2, 2) * NOTCH, this.at(event));
     else this.panBy(-event.deltaX, -event.deltaY);
   }
 
