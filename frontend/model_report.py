@@ -44,7 +44,7 @@ class Figure:
 FIGURES = {
     "detector": (
         Figure("Mean AP50", "map50", ".3f", 1),
-        Figure("Total count", "count_error", "+.1%", 0),
+        Figure("Error of the count", "count_error", "+.1%", 0),
         Figure("Count MAE per photo", "count_mae", ".1f", 0),
     ),
     "damage": (
@@ -71,8 +71,8 @@ def diagnostics_of(validation: Validation) -> dict[str, Any]:
             "scatter": charts.scatter_chart(more["scatter"], measured["slope"], more["intercept"]),
             "grades": charts.grade_boxes(more["by_grade"]),
         }
-    f1, species = more["f1"], measured["species"]
-    lines = {describe(name): _f1(f1, values) for name, values in f1["species"].items()}
+    f1, species = more["f1"], dict(sorted(measured["species"].items()))
+    lines = {describe(name): _f1(f1, values) for name, values in sorted(f1["species"].items())}
     widths = {_width(row): row["recall"] for row in more["recall_by_width"] if row["labelled"]}
     ap = {describe(name): row["ap50"] for name, row in species.items()}
     return shown | {
@@ -91,7 +91,7 @@ def _f1(f1: dict[str, Any], values: list[float | None]) -> list[tuple[float, flo
 
 def _width(row: dict[str, Any]) -> str:
     span = f"{row['from_px']}–{row['to_px']}" if row["to_px"] else f"over {row['from_px']}"
-    return f"{span} px, n {row['labelled']}"
+    return f"{span} px (n = {row['labelled']})"
 
 
 def _confusion(labels: list[str], counts: list[list[int]]) -> dict[str, Any]:
@@ -111,7 +111,7 @@ def stated_in(card: Card) -> dict[str, Any]:
     columns, rows = detector if card.kind == "detector" else damage, []
     for about in card.metrics:
         parts = about["species"] if isinstance(about.get("species"), dict) else {"": about}
-        for species, figures in parts.items():
+        for species, figures in sorted(parts.items()):
             if isinstance(figures, dict):
                 cells = (figures.get(key) for key in columns)
                 rows.append(

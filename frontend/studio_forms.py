@@ -11,7 +11,10 @@ from models_ml.models import ModelVersion
 from models_ml.training.settings import BACKBONES, PRESETS
 from trials.models import Trial
 
-PRESET_NAMES = {"default": "Standard: quick on a processor", "paper": "The paper's: needs a GPU"}
+PRESET_NAMES = {
+    "default": "Standard: quick on a processor",
+    "paper": "The paper's: slow without a GPU",
+}
 
 
 def trials_field(trials: Iterable[Trial], **options: Any) -> forms.Field:
@@ -45,7 +48,7 @@ class DatasetForm(Form):
             ),
             "with_bulk": forms.BooleanField(
                 label="Include photos that were accepted in bulk",
-                help_text="Nobody may have looked at their boxes.",
+                help_text="It may be that nobody looked at their boxes.",
                 required=False,
             ),
             "split_by": radios(splits, label="Hold out"),

@@ -139,8 +139,8 @@ def new_dataset(request: HttpRequest) -> HttpResponse:
         lambda **values: _job_address(start_freezing(user=user, **values)),
         FORM,
         heading="New dataset from trials",
-        note="It is a frozen copy, which later edits do not reach. A model's unreviewed guesses "
-        "are never in it.",
+        note="It is a frozen copy, which later edits do not reach. It holds only what people "
+        "have accepted or scored.",
         button="Freeze",
     )
 

@@ -23,6 +23,7 @@ from trials.errors import InputError
 from trials.models import User
 
 FILES = ("card.json", "model.onnx", "model.safetensors")
+SHIPPED_NAMES = {"detector": "Shipped detector", "damage": "Shipped damage model"}
 MAX_CARD_BYTES = 2**20
 MAX_MODEL_BYTES = 400 * 2**20
 
@@ -34,7 +35,7 @@ def shipped_versions(user: User) -> dict[str, ModelVersion]:
         known = {"organisation": user.organisation, "origin": ModelVersion.Origin.SHIPPED}
         rows = ModelVersion.objects.filter(**known, files=_shipped_files(kind))
         if not rows.exists():
-            version = version_in(SHIPPED / kind, user, f"Shipped {kind} model", known["origin"])
+            version = version_in(SHIPPED / kind, user, SHIPPED_NAMES[kind], known["origin"])
             version.created_by = None
             ModelVersion.objects.bulk_create([version], ignore_conflicts=True)
         versions[kind] = rows.get()

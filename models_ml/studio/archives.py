@@ -44,6 +44,8 @@ def members_beside(archive: zipfile.ZipFile, landmark: str, name: str) -> Member
             raise InputError(f"{name} holds a file outside its own folder: {str(path)!r}.")
         if info.flag_bits & 1:
             raise InputError(f"{name} has a password. Pack it again without one.")
+        if info.compress_type not in (zipfile.ZIP_STORED, zipfile.ZIP_DEFLATED):
+            raise InputError(f"{name} is packed by an unusual method. Pack it again with Deflate.")
     shown = [path for path in files if not any(part.startswith(".") for part in path.parts)]
     roots = [path.parent for path in shown if path.name == landmark]
     if len(roots) != 1:

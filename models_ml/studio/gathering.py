@@ -4,19 +4,15 @@ from collections import defaultdict
 from collections.abc import Sequence
 from statistics import fmean
 
-import numpy as np
-
-from models_ml.detection.boxes import iou
 from models_ml.frames import Frame
-from models_ml.models import AnnotationSet, PlantScore
+from models_ml.models import AnnotationSet
 from models_ml.plants import Plant
 from models_ml.selectors import frames_in, plants_in
+from models_ml.specimens import consensus
 from models_ml.studio.writing import Labelled
 from trials.crops import ALL_PLANTS, canonical
 from trials.errors import InputError
 from trials.models import Trial
-
-SAME_PLANT_IOU = 0.5
 
 
 def labelled_in(trials: Sequence[Trial], kind: str, with_bulk: bool) -> list[Labelled]:
@@ -59,27 +55,19 @@ def _boxed(sets: list[AnnotationSet], with_bulk: bool) -> list[Labelled]:
 
 def _scored(sets: list[AnnotationSet]) -> list[Labelled]:
     """A plant's score is the mean of all that people gave it, in the editor and in the gallery."""
-    gallery = defaultdict(list)
-    standing = PlantScore.objects.filter(
-        trial__in={each.trial_id for each in sets}, successor=None, damage__isnull=False
-    )
-    for capture, box, damage in standing.values_list("capture", "box", "damage"):
-        gallery[capture].append((box, damage))
+    scores: dict[int, dict[tuple[float, ...], list[float]]] = defaultdict(lambda: defaultdict(list))
+    for trial in {each.trial for each in sets}:
+        for each_plant in consensus(trial):
+            single = each_plant.single
+            scores[single.photo.pk][single.plant.box] += each_plant.scores.values()
     plants, photos = plants_in(sets), []
     for each in sets:
-        crop = [plant for plant in plants[each.pk] if plant.species == each.crop and not plant.lost]
-        scores = [
-            [plant.damage] if plant.rated and plant.damage is not None else [] for plant in crop
-        ]
-        boxes = np.array([plant.box for plant in crop]).reshape(-1, 4)
-        for box, damage in gallery[each.capture_id]:
-            overlaps = iou(np.array([box]), boxes)[0]
-            if overlaps.max(initial=0) > SAME_PLANT_IOU:
-                scores[overlaps.argmax()].append(damage)
-        species = canonical(each.trial.crop)
+        for plant in plants[each.pk]:
+            if plant.rated and plant.species == each.crop and not plant.lost:
+                scores[each.pk][plant.box] += [] if plant.damage is None else [plant.damage]
         scored = [
-            Plant(plant.box, species, damage=round(fmean(given), 2))
-            for plant, given in zip(crop, scores, strict=True)
+            Plant(box, canonical(each.trial.crop), damage=round(fmean(given), 2))
+            for box, given in scores[each.pk].items()
             if given
         ]
         if scored:

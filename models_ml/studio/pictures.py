@@ -28,7 +28,9 @@ def boxed_picture(path: Path, boxes: Mapping[str, Any], *, as_shares: bool = Fal
     for outcome, colour in COLOURS.items():
         for box in boxes.get(outcome, ()):
             x0, y0, x1, y1 = (np.array(box) * factor).round().astype(int).tolist()
-            cv2.rectangle(picture, (x0, y0), (x1, y1), colour, 2 if outcome == "right" else 4)
+            stroke = 3 if outcome == "right" else 6
+            cv2.rectangle(picture, (x0, y0), (x1, y1), (0, 0, 0), stroke + 3)
+            cv2.rectangle(picture, (x0, y0), (x1, y1), colour, stroke)
             if outcome == "false":
-                cv2.line(picture, (x0, y1), (x1, y0), colour, 2, cv2.LINE_AA)
+                cv2.line(picture, (x0, y1), (x1, y0), colour, 4, cv2.LINE_AA)
     return encode_jpeg(picture)
