@@ -1,12 +1,15 @@
-"""One photo through each door, beside the paper's recipe.
+"""One photo through each door, beside the paper's recipe and a sliced YOLO; then long batches.
 
 Usage: python -m benchmarks.scoring
 """
 
 import multiprocessing
+import os
 import re
 import shutil
+import subprocess
 import tempfile
+import time
 from pathlib import Path
 
 import numpy as np
@@ -15,7 +18,7 @@ from benchmarks.timing import row, seconds
 from imaging.cameras.photos import encode_jpeg, read_photo
 from imaging.simulate.field import render_plot
 from models_ml.scoring import Scorer
-from tests.servers import Server, run
+from tests.servers import PROGRAM, Server, clean_environment, run
 
 # Width and crop plants. The second is the case that the paper's recipe is timed on.
 CASES = ((1500, 12), (6000, 60), (6000, 600), (12000, 240))
@@ -27,8 +30,12 @@ def in_own_process(path: Path) -> tuple[float, int, int]:
     scorer = Scorer()
     count = scorer.score(read_photo(path), "BRSNN").as_json("")["count"]
     took = seconds(lambda: scorer.score(read_photo(path), "BRSNN"), 7)
-    peak = re.findall(r"VmHWM:\s*(\d+)", Path("/proc/self/status").read_text())[0]
-    return took, count, int(peak) // 1024
+    return took, count, peak_mb(os.getpid())
+
+
+def peak_mb(pid: int) -> int:
+    found = re.findall(r"VmHWM:\s*(\d+)", Path(f"/proc/{pid}/status").read_text())
+    return int(found[0]) // 1024 if found else 0
 
 
 def measure(server: Server, folder: Path, width: int, plants: int) -> None:
@@ -49,17 +56,46 @@ def measure(server: Server, folder: Path, width: int, plants: int) -> None:
     row(name, count, loaded, peak, api, one, (many - one) / BATCH)
 
     if (width, plants) == CASES[1]:
-        from benchmarks.paper_recipe import PaperRecipe
+        peers(path, [plant.box for plant in photo.plants if plant.species == "BRSNN"], api)
+        shutil.copyfile(path, folder.parent / "usual.jpg")
 
-        paper = PaperRecipe()
-        boxes = [plant.box for plant in photo.plants if plant.species == "BRSNN"]
-        took = seconds(lambda: paper.score(path, boxes))
-        row(f"The paper's recipe on it ({took / loaded:.0f} times as long)", "", took, *[""] * 4)
+
+def peers(path: Path, boxes: list[tuple[int, ...]], api: float) -> None:
+    from benchmarks.paper_recipe import PaperRecipe
+    from benchmarks.sliced_yolo import SlicedYolo
+
+    paper, sliced = PaperRecipe(), SlicedYolo()
+    for name, took in (
+        ("The paper's recipe", seconds(lambda: paper.score(path, boxes))),
+        ("YOLO11n with SAHI", seconds(lambda: sliced.detect(path), 3)),
+    ):
+        row(f"{name} on it ({took / api:.0f} times as long as our API)", "", took, *[""] * 4)
+
+
+def long_batch(path: Path, photos: int) -> None:
+    """Peak memory is read from the command itself (Linux), as a child inherits its parent's."""
+    command = [*PROGRAM, "score", *[str(path)] * photos, "--crop", "BRSNN"]
+    quiet = {"stdout": subprocess.DEVNULL, "stderr": subprocess.DEVNULL}
+    began, before, peak = time.perf_counter(), os.times(), 0
+    with subprocess.Popen(command, env=clean_environment(), **quiet) as child:
+        while child.poll() is None:
+            peak = max(peak, peak_mb(child.pid))
+            time.sleep(0.2)
+    assert child.returncode == 0
+    took, after = time.perf_counter() - began, os.times()
+    busy = sum(after[2:4]) - sum(before[2:4])
+    row(photos, took / photos, busy / took, peak)
 
 
 if __name__ == "__main__":
     row("Photo", "Counted", "Loaded, s", "Peak MB", "API, s", "Command, s", "Each further, s")
     row(*["---"] * 7)
     with Server() as server, tempfile.TemporaryDirectory() as scratch:
+        (photos := Path(scratch) / "photos").mkdir()
         for case in CASES:
-            measure(server, Path(scratch), *case)
+            measure(server, photos, *case)
+        print()
+        row("Photos of 24 MP", "Each, s", "Cores busy", "Peak MB")
+        row(*["---"] * 4)
+        for count in (20, 200):
+            long_batch(Path(scratch) / "usual.jpg", count)

@@ -18,7 +18,7 @@ from models_ml.damage.estimator import DamageEstimator
 from models_ml.datasets import scored_images
 from models_ml.teaching.choosing import grades_of, most_telling
 from models_ml.teaching.damage import Agreement, Outputs, refit
-from models_ml.teaching.species import describe
+from models_ml.teaching.descriptor import describe
 
 SCORES = 30
 PLOTS = 24

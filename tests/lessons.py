@@ -8,7 +8,7 @@ from models_ml.selectors import plants_at
 from models_ml.services import teaching
 from models_ml.services.specimens import Study, mark_plant, score_plant, store_study
 from models_ml.tasks import teach_trial
-from models_ml.teaching.species import FEATURES
+from models_ml.teaching.descriptor import FEATURES
 
 DAMAGES = (0, 4, 10, 20, 30, 40, 60, 80)
 LOOK_ALIKE = 4

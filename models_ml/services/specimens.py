@@ -33,7 +33,7 @@ def study(scorer: "Scorer", pixels: "Array", plants: Sequence[Plant]) -> Study:
     """Weeds too, since teaching may find that they are the crop."""
     import numpy as np
 
-    from models_ml.teaching.species import describe
+    from models_ml.teaching.descriptor import describe
 
     boxes = [plant.box for plant in plants]
     read = scorer.read(pixels, boxes)

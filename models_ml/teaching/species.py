@@ -1,40 +1,57 @@
-"""What a plant looks like, and which plants look like the few that a person marked."""
+"""Which plants look like the few whose species a person has corrected."""
 
 import numpy as np
+from sklearn.linear_model import LogisticRegression
 
-from imaging.pixels import Array, resized
+from imaging.pixels import Array
+from models_ml.teaching.descriptor import SHAPE_FEATURES
 
-VIEW_PX = 96
-FEATURES = 64
-
-
-def square_view(pixels: Array, box: Array) -> Array:
-    """A square around the box, since stretching would change the shape of the leaves."""
-    side = max(round(1.1 * max(box[2] - box[0], box[3] - box[1])), 2)
-    extent = np.array(pixels.shape[1::-1])
-    low = np.round((box[:2] + box[2:] - side) / 2).astype(int).clip(1 - side, extent - 1)
-    (x0, y0), (x1, y1) = low.clip(0), np.minimum(low + side, extent)
-    scale = VIEW_PX / side
-    width, height = (max(round(length * scale), 1) for length in (x1 - x0, y1 - y0))
-    left = min(round((x0 - low[0]) * scale), VIEW_PX - width)
-    top = min(round((y0 - low[1]) * scale), VIEW_PX - height)
-    view = np.full((VIEW_PX, VIEW_PX, 3), 114, np.uint8)
-    view[top : top + height, left : left + width] = resized(pixels[y0:y1, x0:x1], width, height)
-    return view
-
-
-def describe(pixels: Array, boxes: Array) -> Array:
-    """A row of `FEATURES` numbers for each box."""
-    views = [square_view(pixels, np.asarray(box, float)) for box in boxes]
-    return np.array(
-        [resized(v, 4, 4).reshape(-1, 3)[:, [0, 1, 2, 1]].ravel() / 255 for v in views], np.float32
-    ).reshape(-1, FEATURES)
+COLOUR_WEIGHTS = (0.6, 2.0, 1.4)
+MARK_WEIGHT = 5
+LANDMARKS = 200
+ROUNDS = 2
+KEEP_ODDS = 2
+"""How much surer a change must be than leaving things. The most eaten plants look the least like
+the crop, and losing them would flatter a treatment."""
 
 
 def crop_chances(features: Array, is_crop: Array, marked: Array) -> Array:
     """Each plant's chance of being the crop. `is_crop` is sure only where `marked`."""
-    if not marked.any():
-        return is_crop.astype(float)
-    known = features[marked].astype(float)
-    nearest = ((known**2).sum(axis=1) - 2 * features @ known.T).argmin(axis=1)
-    return np.where(marked, is_crop, is_crop[marked][nearest]).astype(float)
+    looks = features * np.append(np.ones(SHAPE_FEATURES), COLOUR_WEIGHTS)
+    chances = is_crop.astype(float)
+    for called in (True, False):
+        doubted, unlike = (is_crop == called) & ~marked, marked & (is_crop != called)
+        if doubted.any() and unlike.any():
+            among = doubted | marked
+            strays = _stray_chances(looks[among], unlike[among], marked[among])[doubted[among]]
+            chances[doubted] = 1 - strays if called else strays
+    return chances
+
+
+def _stray_chances(looks: Array, unlike: Array, marked: Array) -> Array:
+    """The unmarked plants were all called one thing, which those marked `unlike` are not.
+
+    Ten marks are too few to draw a border, so they only start two groups, and the border is then
+    drawn between all of the plants.
+    """
+    theirs, stray = looks[unlike].mean(axis=0), unlike
+    for _ in range(2):
+        centres = np.array([theirs, looks[~stray].mean(axis=0)])
+        stray = np.where(marked, unlike, _distances(looks, centres).argmin(axis=1) == 0)
+        if stray.all():
+            return np.ones(len(looks))
+    # Nearness to each mark lets further marks bend the border around further species.
+    nearness = np.exp(-2 * _distances(looks, looks[marked][-LANDMARKS:]))
+    inputs, weights = np.hstack([looks, nearness]), np.where(marked, MARK_WEIGHT, 1)
+    for _ in range(ROUNDS):
+        border = LogisticRegression(C=1, max_iter=300).fit(inputs, stray, weights)
+        odds = np.exp(border.decision_function(inputs).clip(-30, 30))
+        stray = np.where(marked, unlike, odds > 1)
+        if stray.all():
+            break
+    return odds / (odds + KEEP_ODDS)
+
+
+def _distances(first: Array, second: Array) -> Array:
+    """Squared."""
+    return (first**2).sum(axis=1)[:, None] + (second**2).sum(axis=1) - 2 * first @ second.T

@@ -71,7 +71,9 @@ def command(
             photo = scorer.score_plant(pixels, crop)
         results.append(photo.as_json(str(path)))
         if overlays:
-            _unused(overlays, path.stem, written).write_bytes(encode_jpeg(overlay(pixels, photo)))
+            _unused(overlays, path.stem, written).write_bytes(
+                encode_jpeg(overlay(pixels, photo, scorer.estimator))
+            )
 
     if as_json:
         print_json({"photos": results} | ({"errors": errors} if errors else {}))

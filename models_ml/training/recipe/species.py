@@ -10,7 +10,7 @@ from imaging.simulate.species import seedlings_of_one_species
 from imaging.simulate.sprite import Sprite, leaf_colour, paste, posed, sunlight, tinted
 from imaging.simulate.texture import log_uniform
 from imaging.simulate.weather import photographed, weathered
-from models_ml.teaching.species import square_view
+from models_ml.teaching.descriptor import square_view
 from models_ml.training.recipe.stock import Stock
 from trials.crops import RAPE
 
