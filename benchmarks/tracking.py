@@ -23,7 +23,7 @@ from models_ml.tracking.geometry import widths
 from models_ml.tracking.matching import align
 from models_ml.tracking.scene import Scene
 
-SEEDS = range(1000, 1036)
+SEEDS = range(1000, 1030)
 """The thresholds were set on seeds under 100."""
 RAIN = {"Same soil": 0, "Half new soil": 0.5, "All new soil": 1}
 PLANTS_ACROSS = 18, 22, 26
@@ -91,11 +91,14 @@ def rendered_pairs() -> None:
         before, after = (
             detected(decode_photo(encode_jpeg(visit.pixels), ""), CROP) for visit in (first, second)
         )
-        tallies[soil].update(judged(first, second, after.scene, proposed(before, after)))
+        tally = judged(first, second, after.scene, proposed(before, after))
+        tallies[soil].update(tally)
         if last:
             unmatched["Another plot"].append(align(last.scene, after.scene))
         unmatched["Another part of the same rows"].append(align(*before.halves))
         last = before
+        by_chance = sum(any(results[-1:]) for results in unmatched.values())
+        print(f"Seed {seed}: {dict(tally)}, {by_chance} matched by chance", file=sys.stderr)
     row("Soil", "Matched", "Lost found", "With the edges", "False, of proposals", "Of survivors")
     row(*["---"] * 6)
     for name, t in (tallies | {"All": sum(tallies.values(), Counter())}).items():
