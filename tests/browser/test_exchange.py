@@ -24,17 +24,16 @@ def test_an_upload_cut_off_halfway_sends_only_the_rest_and_names_a_truncated_fil
     photos = [file(f"{plot}.JPG", plain_jpeg(plot)) for plot in (101, 102, 201)]
     page = sign_in()
     page.goto(f"/photo-sets/{day}/", wait_until="networkidle")
-    passes = [True]
-    page.route(
-        "**/photos", lambda route: route.continue_() if passes and passes.pop() else route.abort()
-    )
-    with page.expect_response("**/photos"):
-        page.locator("#files").set_input_files(photos)
+    page.locator("#files").set_input_files(photos[:1])
+    expect(page.locator("#photos li")).to_have_count(1)
+    page.context.set_offline(True)
+    page.locator("#files").set_input_files(photos[1:])
+    expect(page.locator("#uploading")).to_contain_text("Trying again")
     page.close()
+    page.context.set_offline(False)
     page, sent = page.context.new_page(), []
     page.on("request", lambda request: request.method == "POST" and sent.append(request))
     page.goto(f"/photo-sets/{day}/", wait_until="networkidle")
-    expect(page.locator("#photos li")).to_have_count(1)
     page.locator("#files").set_input_files([file("202.jpg", plain_jpeg()[:2000]), *photos])
     expect(page.locator("#photos li")).to_have_count(3)
     expect(page.locator("#refused")).to_have_text("202.jpg is truncated or damaged. Copy it again.")
