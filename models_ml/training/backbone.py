@@ -1,6 +1,7 @@
 """The pretrained part that both models start from, and the pyramid that joins its levels."""
 
 import json
+import logging
 from collections.abc import Sequence
 from itertools import count
 from pathlib import Path
@@ -21,6 +22,8 @@ from trials.errors import InputError
 
 # ultralytics replaces it with one that meets a damaged file by trying to install a package.
 Image.open = PILLOWS_OPEN
+# timm warns that a backbone has no use for the classifier's weights.
+logging.getLogger("timm.models._builder").setLevel(logging.ERROR)
 
 ARCHITECTURE = PRETRAINED.partition(".")[0]
 STRIDES = (4, 8, 16, 32)

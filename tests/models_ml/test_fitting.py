@@ -51,8 +51,8 @@ def rig(monkeypatch, tmp_path):
         torch.manual_seed(7 if resume else 0)
         model, settings = torch.nn.Conv2d(3, 1, 2), DetectorSettings(batch=2, **settings)
         asked = Plan(
-            tmp_path / name, minutes, settings, seed=1, resume=resume, began_s=0, report=told.append,
-            cancelled=lambda: clock.now >= stop_at_s,
+            tmp_path / name, minutes, settings, seed=1, resume=resume, began_s=0,
+            report=told.append, cancelled=lambda: clock.now >= stop_at_s,
             keep=lambda file: shutil.copy(file, tmp_path / "kept"),
         )  # fmt: skip
         training = {"minutes": minutes, "seed": 1, "settings": vars(settings)}
