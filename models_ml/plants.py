@@ -4,6 +4,7 @@ from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from enum import StrEnum
 from statistics import fmean
+from typing import Any
 
 LOST_DAMAGE = 100.0
 
@@ -39,7 +40,8 @@ class Annotated(Plant):
 
     @classmethod
     def of(cls, plant: Plant) -> "Annotated":
-        return cls(**vars(plant) | {"box": tuple(plant.box)})
+        fields: dict[str, Any] = vars(plant) | {"box": tuple(plant.box)}
+        return cls(**fields)
 
     @property
     def content(self) -> tuple[object, ...]:

@@ -266,7 +266,7 @@ const KEYS = {
 function typed(event, key) {
   const inDamage = event.target === byId("damage");
   if (key !== "enter" && key !== "escape" && !(inDamage && /^[a-z]$/.test(key))) return true;
-  if (inDamage && key === "escape") panel.drop();
+  if (key === "escape") panel.drop();
   if (inDamage && !panel.takeDamage()) return !event.preventDefault();
   if (key === "enter" && event.target === byId("frame-length")) byId("frame-width").focus();
   else event.target.blur();

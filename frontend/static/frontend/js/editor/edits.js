@@ -60,9 +60,17 @@ export class PhotoEdits extends Annotations {
   async merge() {
     const base = this.version ? call("GET", `${this.url}?version=${this.version}`) : { plants: [] };
     const [before, theirs] = await Promise.all([base, call("GET", this.url)]);
-    const renamed = (plants) =>
-      plants.map((plant) => (plant.species === this.crop ? { ...plant, species: theirs.crop } : plant));
-    const [old, mine] = [before, this.work].map((side) => ({ ...side, plants: renamed(side.plants) }));
+    const [old, mine] = [before, this.work].map((side) => this.renamed(side, theirs.crop));
     this.restart(this.read(theirs), merged(old, mine, theirs));
+  }
+
+  restart(theirs, work) {
+    super.restart(theirs, this.renamed(work, theirs.crop));
+  }
+
+  // Teaching may have named the crop meanwhile.
+  renamed(work, species) {
+    const plants = work.plants.map((plant) => (plant.species === this.crop ? { ...plant, species } : plant));
+    return { ...work, plants };
   }
 }

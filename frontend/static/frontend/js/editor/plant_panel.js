@@ -47,7 +47,9 @@ export class PlantPanel {
     return true;
   }
 
+  // Forgets what is typed.
   drop() {
+    byId("code").value = "";
     this.shown = null;
     showProblem(null);
     this.render();
