@@ -84,8 +84,11 @@ def singles_of(trial: Trial) -> list[Single]:
 
 
 def unread(trial: Trial, model: str) -> dict[AnnotationSet, list[Annotated]]:
-    """The plants of which this damage model has stored no reading."""
-    read = set(Reading.objects.filter(trial=trial, model=model).values_list("specimen", flat=True))
+    """The plants that this damage model, or this release's descriptor, has not seen."""
+    from models_ml.teaching.descriptor import descriptor_hash
+
+    readings = Reading.objects.filter(model=model, specimen__descriptor=descriptor_hash())
+    read = set(readings.filter(trial=trial).values_list("specimen", flat=True))
     missing = defaultdict(list)
     for photo, plant, row in _with_specimens(list(annotated_photos(trial))):
         if not row or row[0] not in read:
@@ -130,9 +133,13 @@ def consensus(
 
 
 def looks_of(singles: Sequence[Single]) -> "Array":
-    ids = [each.id for each in singles]
-    stored = dict(Specimen.objects.filter(pk__in=ids).values_list("pk", "looks"))
-    return _rows([stored[pk] for pk in ids])
+    """Zeros for a plant that only an earlier release has described."""
+    from models_ml.teaching.descriptor import FEATURES, descriptor_hash
+
+    ids, blank = [each.id for each in singles], bytes(4 * FEATURES)
+    described = Specimen.objects.filter(pk__in=ids, descriptor=descriptor_hash())
+    stored = dict(described.values_list("pk", "looks"))
+    return _rows([stored.get(pk, blank) for pk in ids])
 
 
 def marked_plants(singles: Sequence[Single], marks: dict[int, bool]) -> "Marked":

@@ -15,7 +15,13 @@ from trials.models.audit import append_only, audited, locked, no_truncate, recor
 
 def derived() -> list[Any]:
     """For rows that a job works out from records, which are on record through that job."""
-    return [recording("audit", pgtrigger.Update | pgtrigger.Delete), locked(), no_truncate()]
+    return [recording("audit", pgtrigger.Delete), locked(), no_truncate()]
+
+
+def only_changing(*columns: str) -> Any:
+    rest = "".join(f" - '{column}'" for column in columns)
+    condition = pgtrigger.Condition(f"(to_jsonb(OLD){rest} <> to_jsonb(NEW){rest})")
+    return pgtrigger.Protect(name="only_changing", operation=pgtrigger.Update, condition=condition)
 
 
 class Specimen(models.Model):
@@ -32,12 +38,13 @@ class Specimen(models.Model):
     damage = models.FloatField(null=True, help_text="Before any teaching, if it is the crop.")
     grade = models.PositiveSmallIntegerField(help_text="The model's, also for a crop new to it.")
     looks = models.BinaryField(help_text="Its descriptors, as 32-bit floats.")
+    descriptor = models.CharField(max_length=64, default="", help_text="SHA-256 of what gave them.")
 
     class Meta:
         constraints = [
             models.UniqueConstraint(fields=["capture", "x0", "y0", "x1", "y1"], name="box_once")
         ]
-        triggers = derived()
+        triggers = [*derived(), only_changing("looks", "descriptor")]
 
     def __str__(self) -> str:
         return f"plant {self.pk}"
@@ -57,7 +64,7 @@ class Reading(models.Model):
 
     class Meta:
         constraints = [models.UniqueConstraint(fields=["specimen", "model"], name="read_once")]
-        triggers = derived()
+        triggers = [*derived(), only_changing()]
 
     def __str__(self) -> str:
         return f"reading of plant {self.specimen_id}"
@@ -154,16 +161,7 @@ class Lesson(models.Model):
                 fields=["trial", "subject"], condition=Q(applied=True), name="one_lesson_applied"
             ),
         ]
-        triggers = [
-            *audited(),
-            pgtrigger.Protect(
-                name="only_applied",
-                operation=pgtrigger.Update,
-                condition=pgtrigger.Condition(
-                    "(to_jsonb(OLD) - 'applied' <> to_jsonb(NEW) - 'applied')"
-                ),
-            ),
-        ]
+        triggers = [*audited(), only_changing("applied")]
 
     def __str__(self) -> str:
         return f"Lesson {self.number}: {self.get_subject_display()}"

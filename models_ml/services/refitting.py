@@ -103,10 +103,10 @@ def _species(trial: Trial, model: str) -> _Fitted:
     found = sort_plants(marked_plants(singles, marks), np.array([each.plot for each in singles]))
     marked, before, after = found.marked, found.before, found.after
     method = (
-        f"which of the plants found by detector {model} are the crop was refitted to "
-        f"{marked.crop} plants marked as the crop and {marked.weeds} as weeds. In {found.folds} "
-        f"folds by plot, {after.crop} and {after.weeds} of them were called so; before teaching, "
-        f"{before.crop} and {before.weeds}."
+        f"the plants found by detector {model} were sorted into crop and weeds anew, from "
+        f"{len(marks)} that people marked. In {found.folds} folds by plot, {after.crop} of "
+        f"{marked.crop} crop plants and {after.weeds} of {marked.weeds} weeds were called as "
+        f"marked; before teaching, {before.crop} and {before.weeds}."
     )
     tallies = {"marked": asdict(marked), "before": asdict(before), "after": asdict(after)}
     chances = dict(zip((each.id for each in singles), found.chances.round(3).tolist(), strict=True))

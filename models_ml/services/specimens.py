@@ -38,7 +38,7 @@ def study(scorer: "Scorer", pixels: "Array", plants: Sequence[Plant]) -> Study:
     boxes = [plant.box for plant in plants]
     read = scorer.read(pixels, boxes)
     outputs = np.column_stack([read.amount, read.chance, read.features])
-    looks = describe(pixels, np.array(boxes, float)) if plants else outputs
+    looks = describe(pixels, np.array(boxes, float))
     model = scorer.estimator.network.sha256
     return Study(model, read.damage.round(1), outputs.astype("<f4"), looks.astype("<f4"))
 
@@ -46,8 +46,10 @@ def study(scorer: "Scorer", pixels: "Array", plants: Sequence[Plant]) -> Study:
 def store_study(photo: AnnotationSet, plants: Sequence[Plant], found: Study, covered: bool) -> None:
     """`covered` says whether the damage model knows the trial's crop. Call within `changing`."""
     from models_ml.teaching.choosing import grades_of
+    from models_ml.teaching.descriptor import descriptor_hash
 
     known = {each.box: each for each in Specimen.objects.filter(capture=photo.capture_id)}
+    old = list(known.values())
     new, readings, grades = [], [], grades_of(found.damage)
     for row, plant in enumerate(map(Annotated.of, plants)):
         if plant.box not in known:
@@ -59,12 +61,14 @@ def store_study(photo: AnnotationSet, plants: Sequence[Plant], found: Study, cov
                 is_crop=plant.species == photo.crop,
                 damage=float(found.damage[row]) if damage is None and covered else damage,
                 grade=grades[row],
-                looks=found.looks[row].tobytes(),
             )
             new.append(known[plant.box])
+        known[plant.box].looks = found.looks[row].tobytes()
+        known[plant.box].descriptor = descriptor_hash()
         stored = {"model": found.model, "outputs": found.outputs[row].tobytes()}
         readings.append(Reading(trial_id=photo.trial_id, specimen=known[plant.box], **stored))
     Specimen.objects.bulk_create(new)
+    Specimen.objects.bulk_update(old, ["looks", "descriptor"], batch_size=500)
     Reading.objects.bulk_create(readings, ignore_conflicts=True)
 
 

@@ -78,8 +78,8 @@ def test_scores_and_marks_become_lessons(server, sign_in, look):
 
     page.goto(f"/trials/{trial}/crop-or-weed/")
     page.keyboard.press("ArrowRight")
-    page.keyboard.type("ccwcw")
-    page.locator(".singles [data-crop=false]").nth(5).click()
+    page.keyboard.type("ccwcwccccccc")
+    page.locator(".singles [data-crop=false]").nth(12).click()
     expect(page.locator("#marked-weeds")).to_have_text("3")
     look(page, "marks")
     page.get_by_role("button", name="Teach crop or weed").click()

@@ -5,6 +5,7 @@ from hypothesis import strategies as st
 
 from models_ml.teaching.choosing import GRADES, grades_of, most_telling, worth_marking
 from models_ml.teaching.damage import Agreement, Formula, Outputs, refit
+from models_ml.teaching.descriptor import FEATURES
 from models_ml.teaching.marks import Marked, Tally, sort_plants
 from trials.errors import InputError
 
@@ -99,7 +100,7 @@ def test_the_gallery_spans_grades_and_plots_in_an_order_that_tells_nothing():
 
 def look_alikes(marked=()):
     kinds = np.repeat([0, 1], [390, 10])
-    looks = np.eye(8)[kinds] + np.random.default_rng(0).normal(0, 0.02, (400, 8))
+    looks = np.eye(FEATURES)[kinds] + np.random.default_rng(0).normal(0, 0.01, (400, FEATURES))
     marks = np.where(np.isin(np.arange(400), marked), 1 - kinds, np.nan)
     return Marked(looks.astype("f4"), np.ones(400, bool), marks), np.arange(400) % 7
 

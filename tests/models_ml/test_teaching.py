@@ -162,6 +162,10 @@ def test_photos_scored_before_plants_were_read_are_read_when_asked(people, trial
     assert lessons.standing_of(people.viewer, trial).unread == 0
     assert next_to_score(people.rater, trial) == [trial.specimens.get(damage=12.5, is_crop=True).pk]
     assert annotations_of(photo).version == 1
+    trial.specimens.update(descriptor="an earlier release's", looks=b"")
+    assert len(next_to_score(people.rater, trial)) == 1
+    assert done(teaching.start_reading(user=people.manager, trial=trial))
+    assert not trial.specimens.filter(looks=b"").exists()
 
 
 def test_a_picture_shows_the_plant_and_dims_the_rest(people, trial, photo_set):
