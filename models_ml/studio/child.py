@@ -52,7 +52,9 @@ def main() -> None:
 
     try:
         plan = Plan(
-            **{name: order[name] and Path(order[name]) for name in ("out", "start", "resume")},
+            out=Path(order["out"]),
+            start=order["start"] and Path(order["start"]),
+            resume=order["resume"] and Path(order["resume"]),
             minutes=order["minutes"],
             settings=settings_for(order["kind"], changes=order["settings"]),
             seed=order["seed"],

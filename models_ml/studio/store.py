@@ -25,7 +25,7 @@ def keep(organisation_id: int, content: Path | bytes) -> str:
     """Store a file before any row names it, and give its hash."""
     file: IO[bytes]
     with io.BytesIO(content) if isinstance(content, bytes) else content.open("rb") as file:
-        sha256 = hashlib.file_digest(file, "sha256").hexdigest()  # type: ignore[arg-type]
+        sha256 = hashlib.file_digest(file, "sha256").hexdigest()
         file.seek(0)
         default_storage.save(stored_name(organisation_id, sha256), File(file))
     return sha256
