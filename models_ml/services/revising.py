@@ -115,7 +115,7 @@ def _clear_of(plants: list[Annotated], boxes: Sequence[tuple[float, ...]]) -> li
         strip = ordered[start : start + 100]
         own = np.array([plant.box for plant in strip])
         near = others[(others[:, 3] > own[0, 1]) & (others[:, 1] < own[:, 3].max())]
-        taken |= set(compress(strip, (iou(own, near) > SAME_PLANT_IOU).any(axis=1)))
+        taken |= set(compress(strip, (iou(own, near) > SAME_PLANT_IOU).sum(axis=1)))
     return [plant for plant in plants if plant not in taken]
 
 
