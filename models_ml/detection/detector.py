@@ -1,7 +1,6 @@
 """Find the plants in a photo, at a scale that follows their size."""
 
 from dataclasses import dataclass
-from itertools import product
 from pathlib import Path
 
 import cv2
@@ -24,6 +23,8 @@ SURER = 0.15
 MIRRORED_PIXELS = 1.2e6
 """A working image this small is cheap enough to see four ways round, which steadies its boxes."""
 MIRRORS = ((1, 1), (-1, -1), (-1, 1), (1, -1))
+Seen = tuple[Array, Array]
+"""Boxes in the photo's pixels, and their scores by class."""
 
 
 @dataclass(frozen=True)
@@ -50,19 +51,19 @@ class Detector:
         species = [crop if flag else WEED for flag in like_crop]
         return Detections(boxes[keep], species, confidence[keep])
 
-    def _at_best_scale(self, pixels: Array) -> tuple[Array, Array]:
+    def _at_best_scale(self, pixels: Array) -> Seen:
         least, best, greatest = PLANT_PX
         height, width = pixels.shape[:2]
         finest = min(MAX_ENLARGEMENT, np.sqrt(MAX_WORKING_PIXELS / (width * height)))
         scale = min(FIRST_LOOK_PX / max(width, height), 1)
         working = scaled(pixels, scale)
 
-        found = self._look(working, pixels)
-        sure, sureness = _sure(*found)
+        seen = self._look(working, pixels)
+        sure, sureness = _sure(seen)
         # In a close-up the first look takes each leaf for a plant, so look from afar too. From
         # there a row of seedlings can pass for one plant, but less surely than they did.
         for step_back in (1 / 4, 1 / 10):
-            distant, distant_sureness = _sure(*self._look(scaled(working, step_back), pixels))
+            distant, distant_sureness = _sure(self._look(scaled(working, step_back), pixels))
             close_up = len(distant) and typical_size(distant) * scale * step_back > least
             covers = areas(distant).sum() > 0.8 * areas(sure).sum()
             if close_up and covers and distant_sureness > sureness + SURER:
@@ -76,24 +77,24 @@ class Detector:
             if 0.9 < wanted / scale < 1.1:
                 break
             scale, working = wanted, scaled(pixels, wanted)
-            found = self._look(working, pixels)
-            if not len(sure := _sure(*found)[0]):
+            seen = self._look(working, pixels)
+            if not len(sure := _sure(seen)[0]):
                 break
         small = working.shape[0] * working.shape[1] <= MIRRORED_PIXELS
-        return self._look(working, pixels, len(MIRRORS)) if small else found
+        mirrored = [self._look(working, pixels, mirror) for mirror in MIRRORS[1:] if small]
+        return _one_each([seen, *mirrored])
 
-    def _look(self, working: Array, photo: Array, views: int = 1) -> tuple[Array, Array]:
-        """Boxes in the photo's pixels and their scores by class, from a scaled copy of it."""
+    def _look(self, working: Array, photo: Array, mirror: tuple[int, int] = MIRRORS[0]) -> Seen:
+        """From a scaled copy of the photo."""
         height, width = working.shape[:2]
         seen = []
-        for tile, view in product(tiles(width, height), range(views)):
+        for tile in tiles(width, height):
             x0, y0, x1, y1 = tile.window
-            boxes, scores = self._in_tile(working[y0:y1, x0:x1], MIRRORS[view])
+            boxes, scores = self._in_tile(working[y0:y1, x0:x1], mirror)
             boxes += np.array([x0, y0] * 2)
             keep = tile.owns(boxes) & (boxes[:, 2:] - boxes[:, :2] >= 2).all(axis=1)
-            seen.append((boxes[keep], scores[keep], np.full(keep.sum(), view)))
-        boxes, scores, by_view = (np.concatenate(parts) for parts in zip(*seen, strict=True))
-        boxes, scores = merged(boxes, scores / views, by_view)
+            seen.append((boxes[keep], scores[keep]))
+        boxes, scores = map(np.concatenate, zip(*seen, strict=True))
         return boxes * np.tile(np.divide(photo.shape[1::-1], (width, height)), 2), scores
 
     def _in_tile(self, pixels: Array, mirror: tuple[int, int]) -> tuple[Array, Array]:
@@ -108,8 +109,15 @@ class Detector:
         return np.sort(corners * mirror + middle, axis=1).reshape(-1, 4), scores[:, likely].T
 
 
-def _sure(boxes: Array, scores: Array) -> tuple[Array, float]:
+def _one_each(views: list[Seen]) -> Seen:
+    boxes, scores = map(np.concatenate, zip(*views, strict=True))
+    by_view = np.repeat(np.arange(len(views)), [len(view[0]) for view in views])
+    return merged(boxes, scores / len(views), by_view)
+
+
+def _sure(seen: Seen) -> tuple[Array, float]:
     """The confident boxes, and their confidence, weighted by area."""
+    boxes, scores = _one_each([seen])
     confidence = scores.sum(axis=1)
     sure = confidence >= SURE
     weights = areas(boxes[sure])
