@@ -9,6 +9,7 @@ from models_ml.teaching.descriptor import SHAPE_FEATURES
 COLOUR_WEIGHTS = (0.6, 2.0, 1.4)
 MARK_WEIGHT = 5
 LANDMARKS = 200
+SPLITTING_ROUNDS = 6
 ROUNDS = 2
 KEEP_ODDS = 2
 """How much surer a change must be than leaving things. The most eaten plants look the least like
@@ -35,7 +36,7 @@ def _stray_chances(looks: Array, unlike: Array, marked: Array) -> Array:
     drawn between all of the plants.
     """
     theirs, stray = looks[unlike].mean(axis=0), unlike
-    for _ in range(2):
+    for _ in range(SPLITTING_ROUNDS):
         centres = np.array([theirs, looks[~stray].mean(axis=0)])
         stray = np.where(marked, unlike, _distances(looks, centres).argmin(axis=1) == 0)
         if stray.all():

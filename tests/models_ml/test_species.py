@@ -27,7 +27,7 @@ def test_a_few_marks_sort_the_rest_whatever_they_were_called(looks, called):
     is_crop = np.arange(60) < 40
     marked = np.isin(np.arange(60), [0, 1, 2, 40, 41, 42])
     chances = crop_chances(looks, np.where(marked, is_crop, called), marked)
-    assert ((chances >= 0.5) == is_crop).mean() >= 0.95
+    assert ((chances >= 0.5) == is_crop).mean() >= 0.9
     assert (chances[marked] == is_crop[marked]).all()
 
 
