@@ -44,7 +44,7 @@ def one_trial(
     )
     asked[most_telling(grades_of(damage), looks, plots, asked, SCORES, rng)] = True
     to_high, to_fair = (
-        refit(outputs[asked], scores[asked], plots[asked], gate, outputs.features).formula
+        refit(outputs[asked], scores[asked], plots[asked], gate, outputs).formula
         for scores in (high, fair)
     )
     pairs = [(damage, fair), (damage, high), (to_high.damage(outputs), high)]

@@ -70,7 +70,7 @@ def _damage(trial: Trial, model: str, raters: list[int]) -> _Fitted:
     plots = np.array([plant.single.plot for plant in scored])
     # Ids are random, so the lowest are a sample that is the same each time.
     sample = sorted(crop_among(trial, singles), key=lambda each: each.id)[:POPULATION]
-    found = refit(outputs, scores, plots, card.threshold, outputs_of(sample, model)[1].features)
+    found = refit(outputs, scores, plots, card.threshold, outputs_of(sample, model)[1])
     before, after = Agreement.of(found.before, scores), Agreement.of(found.after, scores)
     points = [
         {"plant": pk, "raters": round(score, 1), "before": round(old, 1), "after": round(new, 1)}

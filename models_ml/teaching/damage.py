@@ -10,6 +10,7 @@ import numpy as np
 
 from imaging.pixels import Array
 from models_ml.phygen.folds import folds_of
+from models_ml.teaching.choosing import GRADES, grades_of
 from trials.errors import InputError
 
 MIN_PLANTS = 10
@@ -85,9 +86,9 @@ class Refit:
 
 
 def refit(
-    outputs: Outputs, scores: Array, plots: Array, threshold: float, population: Array
+    outputs: Outputs, scores: Array, plots: Array, threshold: float, population: Outputs
 ) -> Refit:
-    """`population` has the features of any of the trial's plants, scored or not."""
+    """`population` is a fair sample of the trial's crop plants, scored or not."""
     plot_count = len(np.unique(plots))
     if len(scores) < MIN_PLANTS or plot_count < MIN_PLOTS:
         raise InputError(
@@ -96,14 +97,24 @@ def refit(
         )
     if not np.ptp(scores):
         raise InputError(f"Every plant has a score of {scores[0]:g}, which gives no slope.")
-    axes = _Axes.of(population)
+    axes, model = _Axes.of(population.features), Formula(threshold)
+    before = model.damage(outputs)
+    worth = _worth(grades_of(before), grades_of(model.damage(population)))
     count = min(FOLDS, plot_count)
     folds, after = folds_of(plots, scores, count, seed=0), np.empty(len(scores))
     for fold in range(count):
         out = folds == fold
-        after[out] = _fitted(outputs[~out], scores[~out], threshold, axes).damage(outputs[out])
-    formula = _fitted(outputs, scores, threshold, axes)
-    return Refit(formula, count, Formula(threshold).damage(outputs), after)
+        formula = _fitted(outputs[~out], scores[~out], worth[~out], threshold, axes)
+        after[out] = formula.damage(outputs[out])
+    return Refit(_fitted(outputs, scores, worth, threshold, axes), count, before, after)
+
+
+def _worth(scored: Array, population: Array) -> Array:
+    """The gallery shows as many plants of a rare grade as of a common one, and in a lightly eaten
+    trial the highest grades are the model's blunders. So a plant counts no more than its share.
+    """
+    ours, all_ = (np.bincount(g, minlength=len(GRADES) + 1) / len(g) for g in (scored, population))
+    return (all_[scored] / ours[scored]).clip(0.01, 1)
 
 
 @dataclass(frozen=True)
@@ -126,16 +137,18 @@ def _terms(amount: Array) -> Array:
     return np.column_stack([amount, np.full(len(amount), 10), amount * (1 - amount / 100)])
 
 
-def _fitted(outputs: Outputs, scores: Array, threshold: float, axes: _Axes) -> Formula:
+def _fitted(
+    outputs: Outputs, scores: Array, worth: Array, threshold: float, axes: _Axes
+) -> Formula:
     seems_damaged = (outputs.chance >= threshold) | (scores > 0)
-    ungated = _amounts(outputs[seems_damaged], scores[seems_damaged], axes)
+    ungated = _amounts(outputs[seems_damaged], scores[seems_damaged], worth[seems_damaged], axes)
     threshold = _gate(outputs.chance, ungated.damage(outputs), scores, threshold)
     passes = outputs.chance >= threshold
-    formula = replace(_amounts(outputs[passes], scores[passes], axes), threshold=threshold)
-    return _stretched(formula, outputs, scores)
+    formula = _amounts(outputs[passes], scores[passes], worth[passes], axes)
+    return _stretched(replace(formula, threshold=threshold), outputs, scores, worth)
 
 
-def _amounts(outputs: Outputs, scores: Array, axes: _Axes) -> Formula:
+def _amounts(outputs: Outputs, scores: Array, worth: Array, axes: _Axes) -> Formula:
     if len(scores) < 2:
         return Formula(0)
     design = np.hstack([_terms(outputs.amount), (outputs.features - axes.centre) @ axes.loadings])
@@ -144,7 +157,7 @@ def _amounts(outputs: Outputs, scores: Array, axes: _Axes) -> Formula:
         penalty = np.array(
             [GAIN_PENALTY, on_curve / 10, on_curve] + [on_features] * axes.loadings.shape[1]
         )
-        coefficients, errors = _robust_ridge(design / 100, scores / 100, penalty)
+        coefficients, errors = _robust_ridge(design / 100, scores / 100, worth, penalty)
         if least is None or _clearly_less(errors, least):
             best, least = coefficients, errors
     assert best is not None
@@ -154,9 +167,11 @@ def _amounts(outputs: Outputs, scores: Array, axes: _Axes) -> Formula:
     return Formula(0, gain, offset, bend, tuple(weights.tolist()))
 
 
-def _robust_ridge(design: Array, shares: Array, penalty: Array) -> tuple[Array, Array]:
+def _robust_ridge(
+    design: Array, shares: Array, worth: Array, penalty: Array
+) -> tuple[Array, Array]:
     """Huber's loss, drawn towards a gain of 1. Also each plant's error when it is left out."""
-    prior, weights = np.eye(design.shape[1])[0], np.ones(len(shares))
+    prior, weights = np.eye(design.shape[1])[0], worth
     for _ in range(8):
         solver = np.linalg.solve((design.T * weights) @ design + np.diag(penalty), design.T)
         coefficients = prior + solver @ (weights * (shares - design @ prior))
@@ -166,9 +181,9 @@ def _robust_ridge(design: Array, shares: Array, penalty: Array) -> tuple[Array, 
         limit = HUBER * max(np.median(errors) / 0.6745, LEAST_NOISE / 100)
         # A score of 100 says "100 or more", so a fit beyond it is right and must not be held back.
         beyond = ((shares == 1) & (fitted > 1)) | ((shares == 0) & (fitted < 0))
-        weights = np.where(beyond, 0, limit / np.maximum(errors, limit))
+        weights = np.where(beyond, 0, worth * limit / np.maximum(errors, limit))
     left_out = shares + (fitted - shares) / np.maximum(1 - leverage, 1e-6)
-    return coefficients, np.abs(left_out.clip(0, 1) - shares)
+    return coefficients, worth * np.abs(left_out.clip(0, 1) - shares)
 
 
 def _clearly_less(errors: Array, than: Array) -> bool:
@@ -192,20 +207,22 @@ def _gate(chance: Array, amount: Array, scores: Array, threshold: float) -> floa
     return float(ranked[best : best + 2].mean())
 
 
-def _stretched(formula: Formula, outputs: Outputs, scores: Array) -> Formula:
+def _stretched(formula: Formula, outputs: Outputs, scores: Array, worth: Array) -> Formula:
     """A regression shrinks towards the mean, and treatment differences with it.
 
     Part of that is the raters' own error, so the scores are never spread wider than theirs.
     """
     fitted, passes = formula.damage(outputs), outputs.chance >= formula.threshold
-    slope = Agreement.of(fitted, scores).slope
-    if slope is None or slope < 0.01:
+    (ours, shared), (_, theirs) = np.cov(fitted, scores, ddof=0, aweights=worth)
+    if shared < 0.01:
         return formula
-    stretch = float(max(1, min(LEAST_SLOPE / slope, scores.std() / fitted.std(), MAX_STRETCH)))
+    wanted = min(LEAST_SLOPE * theirs / shared, np.sqrt(theirs / ours))
+    stretch = float(np.clip(wanted, 1, MAX_STRETCH))
     return Formula(
         formula.threshold,
         formula.gain * stretch,
-        formula.offset * stretch + (1 - stretch) * float(fitted[passes].mean()),
+        formula.offset * stretch
+        + (1 - stretch) * float(np.average(fitted, weights=worth * passes)),
         formula.bend * stretch,
         tuple(weight * stretch for weight in formula.weights),
     )

@@ -18,7 +18,7 @@ def plants(count, seed=0):
 
 
 def fitted(outputs, scores, threshold=0.5):
-    return refit(outputs, scores, np.arange(len(scores)) % 12, threshold, outputs.features)
+    return refit(outputs, scores, np.arange(len(scores)) % 12, threshold, outputs)
 
 
 def test_a_high_raters_slope_is_learnt_through_the_cap_and_a_slip_of_the_finger():
@@ -48,7 +48,7 @@ def test_no_score_of_a_plot_reaches_its_own_check():
     outputs, truth = plants(36)
     plots = np.arange(36) % 4
     found, other = (
-        refit(outputs, np.where(plots == 0, factor * truth, truth), plots, 0.5, outputs.features)
+        refit(outputs, np.where(plots == 0, factor * truth, truth), plots, 0.5, outputs)
         for factor in (1, 0.2)
     )
     assert other.after[plots == 0] == pytest.approx(found.after[plots == 0])
