@@ -1,7 +1,14 @@
 from django.urls import path
 from drf_spectacular.views import SpectacularJSONAPIView
 
-from frontend import phygen_urls
+from frontend import (
+    editor_urls,
+    exchange_urls,
+    phygen_urls,
+    studio_urls,
+    teaching_urls,
+    tracking_urls,
+)
 from frontend.api import (
     assessments,
     audit,
@@ -110,7 +117,12 @@ ENDPOINTS = (
     ("measurement-sets/<int:pk>/predictors.csv", measurements.SetPredictors, "set-predictors"),
     ("measurements/<int:pk>/strokes", measurements.MaskStrokes, "strokes"),
     ("measurements/<int:pk>/pictures/<name>", measurements.PotPicture, "pot-picture"),
+    *editor_urls.ENDPOINTS,
     *phygen_urls.ENDPOINTS,
+    *studio_urls.ENDPOINTS,
+    *teaching_urls.ENDPOINTS,
+    *tracking_urls.ENDPOINTS,
+    *exchange_urls.ENDPOINTS,
     ("jobs/<int:pk>", photos.OneJob, "job"),
 )
 urlpatterns = [path(route, view.as_view(), name=name) for route, view, name in ENDPOINTS]

@@ -15,6 +15,8 @@ MAX_IDLE_BYTES = 220 * 2**20
 
 class WebServer(BaseApplication):
     def __init__(self, **options: Any) -> None:
+        # The GPU, and the memory that torch takes, are the workers'.
+        os.environ["PHYTOSCORE_DEVICE"] = "cpu"
         idling = Idling()
         hooks = {"post_worker_init": idling.watch, "pre_request": idling.interrupt}
         usual = {"threads": 8, "timeout": 120, "graceful_timeout": 3, "loglevel": "warning"}

@@ -17,16 +17,7 @@ from tests.pictures import counted, plain_jpeg, rendered
 from trials.errors import ConflictError, InputError
 from trials.models import Score
 from trials.selectors.report import report_of
-from trials.selectors.scores import results_of
 from trials.services.planning import update_trial
-
-
-@pytest.fixture
-def values(people, trial):
-    return lambda: {
-        assessment.variable.name: results_of(people.viewer, assessment).values
-        for assessment in trial.assessments.all()
-    }
 
 
 def plants_of(capture, version=None):
@@ -93,7 +84,7 @@ def test_a_second_editor_gets_a_conflict_but_a_retry_does_not(people, proposed):
     [
         Plant((0, 0, 500, 10), "BRSNN"),
         Plant((9, 0, 9, 10), "BRSNN"),
-        Plant((0, 0, 9, 9), "GLXMA"),
+        Plant((0, 0, 9, 9), "a b"),
         Plant((0, 0, 9, 9), "BRSNN", damage=101),
         Plant((0, 0, 9, 9), "weed", damage=5),
     ],

@@ -6,7 +6,7 @@ import logging
 import threading
 import time
 from collections.abc import Callable, Collection, Iterator
-from typing import Any
+from typing import Any, Generic, TypeVar
 
 from django.db import DatabaseError, InterfaceError, OperationalError, connection, transaction
 from django.db.models import F, QuerySet
@@ -15,6 +15,7 @@ from django.db.models.functions import Now
 from trials.access import require
 from trials.errors import InputError
 from trials.models import Job, Trial, User
+from trials.models.jobs import Work
 from trials.outages import DISK_FULL, NO_BROKER, outage
 from trials.services.changes import changing
 from trials.services.files import can_store
@@ -26,6 +27,8 @@ SILENCE = dt.timedelta(seconds=12)
 MAX_STALLS = 3
 LONGEST_PAUSE_S = 600
 WILL_RESUME = "The job is kept, and goes on once that is put right."
+
+W = TypeVar("W", bound=Work)
 
 
 class TakenAwayError(Exception):
@@ -44,9 +47,13 @@ def start_job(
         total=len(inputs),
         created_by=user,
     )
+    send_on_commit(job)
+    return job
+
+
+def send_on_commit(job: Work) -> None:
     # If the broker is away the job is still stored, and `revive_jobs` sends it later.
     transaction.on_commit(lambda: _send(job), robust=True)
-    return job
 
 
 def cancel_job(*, user: User, job: Job) -> Job:
@@ -61,14 +68,17 @@ def cancel_job(*, user: User, job: Job) -> Job:
 
 def revive_jobs(kinds: Collection[str] | None = None) -> None:
     """Send again each job whose worker fell silent, whose message was lost, or that had to wait."""
-    silent = Job.objects.filter(status__in=Job.ACTIVE, heartbeat__lt=Now() - SILENCE)
-    if kinds is not None:
-        silent = silent.filter(kind__in=kinds)
+    for table in Work.__subclasses__():
+        silent = table._default_manager.filter(status__in=Job.ACTIVE, heartbeat__lt=Now() - SILENCE)
+        _revive(silent if kinds is None else silent.filter(kind__in=kinds))
+
+
+def _revive(silent: QuerySet[Work]) -> None:
     # Each attempt adds to the audit trail, so none is made while it is bound to fail.
     if silent.exclude(error="").exists() and not can_store():
         silent = silent.filter(error="")
     for job in silent.all():
-        with changing(job.trial_id, by=job):
+        with _changing(job):
             if job.status == Job.Status.RUNNING and job.stalls >= MAX_STALLS:
                 error = f"The worker stopped {job.stalls} times at the same place. Is memory short?"
                 silent.filter(pk=job.pk).update(status=Job.Status.FAILED, error=error)
@@ -78,7 +88,11 @@ def revive_jobs(kinds: Collection[str] | None = None) -> None:
             _send(job)
 
 
-def _send(job: Job) -> None:
+def _changing(job: Work) -> contextlib.AbstractContextManager[None]:
+    return changing(job.trial_id if isinstance(job, Job) else None, by=job)
+
+
+def _send(job: Work) -> None:
     from celery import current_app
 
     try:
@@ -89,24 +103,25 @@ def _send(job: Job) -> None:
     except Exception as error:
         logger.warning("%s could not be sent: %s", job, error)
         job.error = f"{NO_BROKER} {WILL_RESUME}"
-        with changing(job.trial_id, by=job):
-            Job.objects.filter(pk=job.pk, status=Job.Status.QUEUED).update(error=job.error)
+        with _changing(job):
+            rows = type(job)._default_manager
+            rows.filter(pk=job.pk, status=Job.Status.QUEUED).update(error=job.error)
 
 
-class Attempt:
+class Hold(Generic[W]):
     """A worker's hold on a job."""
 
-    def __init__(self, job: Job) -> None:
+    def __init__(self, job: W) -> None:
         self.job, self.began = job, time.monotonic()
 
-    def _held(self) -> QuerySet[Job]:
-        job = self.job
-        return Job.objects.filter(pk=job.pk, attempt=job.attempt, status=Job.Status.RUNNING)
+    def _held(self) -> QuerySet[W]:
+        job, rows = self.job, type(self.job)._default_manager
+        return rows.filter(pk=job.pk, attempt=job.attempt, status=Job.Status.RUNNING)
 
     @contextlib.contextmanager
     def step(self, **fields: Any) -> Iterator[None]:
         """A transaction that stores results with the job's fields, if the job is still ours."""
-        with changing(self.job.trial_id, by=self.job):
+        with _changing(self.job):
             if not self._held().update(heartbeat=Now(), **fields):
                 raise TakenAwayError
             yield
@@ -122,7 +137,7 @@ class Attempt:
         """It waits for the end of an outage, which is no stall of its own."""
         # A job that itself fills the disk must leave the worker to others in between.
         pause_s = min(time.monotonic() - self.began, LONGEST_PAUSE_S) if cause == DISK_FULL else 0
-        with changing(self.job.trial_id, by=self.job):
+        with _changing(self.job):
             self._held().update(
                 status=Job.Status.QUEUED,
                 error=f"{cause} {WILL_RESUME}",
@@ -139,13 +154,20 @@ class Attempt:
         connection.close()
 
 
+Attempt = Hold[Job]
+
+
 def run_job(job_id: int, work: Callable[[Attempt], None]) -> None:
+    run_work(Job, job_id, work)
+
+
+def run_work(table: type[W], job_id: int, work: Callable[[Hold[W]], None]) -> None:
     """Claim the job and do it. `work` must skip what earlier attempts stored."""
-    job = Job.objects.filter(pk=job_id).first()
+    job = table._default_manager.filter(pk=job_id).first()
     if job is None:
         return
-    with changing(job.trial_id, by=job):
-        if not Job.objects.filter(pk=job_id, status=Job.Status.QUEUED).update(
+    with _changing(job):
+        if not table._default_manager.filter(pk=job_id, status=Job.Status.QUEUED).update(
             status=Job.Status.RUNNING,
             attempt=F("attempt") + 1,
             stalls=F("stalls") + 1,
@@ -154,7 +176,7 @@ def run_job(job_id: int, work: Callable[[Attempt], None]) -> None:
         ):
             return
         job.refresh_from_db()
-    attempt, stopped = Attempt(job), threading.Event()
+    attempt, stopped = Hold(job), threading.Event()
     threading.Thread(target=attempt.beat, args=[stopped], daemon=True).start()
     try:
         work(attempt)
