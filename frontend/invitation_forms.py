@@ -1,10 +1,9 @@
 """The forms of those who invite, and of those who are invited."""
 
-from typing import Any
-
 from django import forms
 
 from frontend.forms import Form
+from frontend.password_forms import ADVICE, TypedTwice, email_field, password_field
 from trials.models import Role
 from trials.services.invitations import USUAL_DAYS
 
@@ -21,18 +20,11 @@ class InvitationForm(Form):
     note = forms.CharField(label="Note, such as whom it is for", max_length=200, required=False)
 
 
-def _password(label: str, help_text: str = "") -> forms.CharField:
-    widget = forms.PasswordInput(attrs={"autocomplete": "new-password"})
-    return forms.CharField(
-        label=label, help_text=help_text, max_length=1000, strip=False, widget=widget
-    )
-
-
 class JoinForm(Form):
     page_template = "frontend/join.html"
 
 
-class NewcomerForm(JoinForm):
+class NewcomerForm(TypedTwice, JoinForm):
     name = forms.CharField(
         label="Your full name", max_length=200, help_text="It goes on record with your work."
     )
@@ -41,10 +33,6 @@ class NewcomerForm(JoinForm):
         max_length=150,
         widget=forms.TextInput(attrs={"autocomplete": "username", "autocapitalize": "none"}),
     )
-    password = _password("Password", "At least 8 characters, and not a common one.")
-    again = _password("The password again")
-
-    def clean(self) -> dict[str, Any]:
-        if self.cleaned_data.pop("again", None) != self.cleaned_data.get("password"):
-            raise forms.ValidationError("The two passwords differ.")
-        return self.cleaned_data
+    email = email_field()
+    password = password_field("Password", ADVICE)
+    again = password_field("The password again")

@@ -2,6 +2,7 @@
 
 import datetime as dt
 import hashlib
+from ipaddress import ip_network
 from typing import Any
 
 from django.contrib.auth.backends import ModelBackend
@@ -24,11 +25,10 @@ class LimitedBackend(ModelBackend):
         password: str | None = None,
         **kwargs: Any,
     ) -> User | None:
-        username = (username or "").lower()
-        name_key = "guesses:" + hashlib.sha256(username.encode()).hexdigest()
-        address = request.META.get("REMOTE_ADDR", "") if request else ""
-        # Behind a proxy on this machine, everyone would share the loopback's count.
-        address_key = None if address in ("", "127.0.0.1", "::1") else f"guesses-from:{address}"
+        username = username or ""
+        name_key = key_of("guesses", username)
+        network = network_of(request.META.get("REMOTE_ADDR", "") if request else "")
+        address_key = network and f"guesses-from:{network}"
         if address_key:
             _count(address_key, MAX_GUESSES_PER_ADDRESS)
         _count(name_key, MAX_GUESSES)
@@ -40,6 +40,23 @@ class LimitedBackend(ModelBackend):
         if user and address_key:
             counters.take_back(address_key)
         return user
+
+
+def forget_guesses(username: str) -> None:
+    counters.forget(key_of("guesses", username))
+
+
+def key_of(what: str, name: str) -> str:
+    """All spellings that the database takes for one name share a count, such as ſ, s and S."""
+    return f"{what}:{hashlib.sha256(name.lower().upper().encode()).hexdigest()}"
+
+
+def network_of(address: str) -> str:
+    """What counts as one client. With IPv6, each has a whole /64 to choose from."""
+    # Behind a proxy on this machine, everyone would share the loopback's count.
+    if address in ("", "127.0.0.1", "::1"):
+        return ""
+    return str(ip_network((address, 64), strict=False)) if ":" in address else address
 
 
 def _count(key: str, limit: int) -> None:

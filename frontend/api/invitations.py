@@ -69,6 +69,7 @@ class OneInvitation(Endpoint):
 class Newcomer(Shape):
     username = serializers.CharField(max_length=150)
     name = serializers.CharField(max_length=200)
+    email = serializers.EmailField(max_length=254, required=False, allow_blank=True)
     password = serializers.CharField(max_length=1000, trim_whitespace=False)
 
 

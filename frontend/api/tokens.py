@@ -1,4 +1,6 @@
-"""Get and revoke tokens."""
+"""Get, list and revoke tokens."""
+
+from typing import Any
 
 from django.contrib.auth import authenticate
 from django.shortcuts import get_object_or_404
@@ -22,8 +24,20 @@ class NewToken(Shape):
     token = serializers.CharField()
 
 
+class Token(Shape):
+    id = serializers.IntegerField()
+    name = serializers.CharField()
+    created_at = serializers.DateTimeField()
+
+
 class Tokens(Endpoint):
-    permission_classes = []
+    def get_permissions(self) -> Any:
+        return [] if self.request.method == "POST" else super().get_permissions()
+
+    @extend_schema(responses=Token(many=True))
+    def get(self, request: Request) -> Response:
+        """Your tokens. Only their hashes are kept, so none can be shown again."""
+        return Response(Token(self.user.tokens.all(), many=True).data)
 
     @extend_schema(request=Credentials, responses={201: NewToken}, auth=[])
     def post(self, request: Request) -> Response:

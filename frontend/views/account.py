@@ -5,7 +5,6 @@ from typing import Any
 from django.contrib import messages
 from django.contrib.auth import login, update_session_auth_hash
 from django.contrib.auth.decorators import login_not_required
-from django.contrib.auth.forms import PasswordChangeForm
 from django.contrib.auth.tokens import default_token_generator
 from django.contrib.auth.views import LoginView
 from django.http import HttpRequest, HttpResponse
@@ -13,8 +12,11 @@ from django.shortcuts import redirect, render
 from django.urls import reverse
 
 from frontend.forms import NamesForm, SignInForm, TokenForm
+from frontend.password_forms import ChangeForm, EmailForm
 from frontend.views.base import user_of
+from trials.errors import InputError
 from trials.models import User
+from trials.services.passwords import can_mail, set_email
 from trials.services.people import create_token, founded_organisation, rename
 
 
@@ -48,10 +50,8 @@ def account(request: HttpRequest) -> HttpResponse:
         given("names"), initial={"name": user.name, "organisation": user.organisation.name}
     )
     names.fields["organisation"].disabled = not founded_organisation(user)
-    password = PasswordChangeForm(user, given("password"), label_suffix="")
-    password.fields["old_password"].widget.attrs.pop("autofocus")
-    password.fields["new_password1"].help_text = "At least 8 characters, and not a common one."
-    password.fields["new_password2"].help_text = ""
+    password = ChangeForm(user, given("password"), label_suffix="")
+    email = EmailForm(given("email"), initial={"email": user.email})
     token = TokenForm(given("token"))
     secret = None
     if names.is_valid():
@@ -62,8 +62,17 @@ def account(request: HttpRequest) -> HttpResponse:
         update_session_auth_hash(request, password.save())
         messages.success(request, "Your password is changed.")
         return redirect("account")
+    if email.is_valid():
+        try:
+            set_email(user=user, **email.cleaned_data)
+        except InputError as error:
+            email.add_error(None, str(error))
+        else:
+            messages.success(request, "Saved.")
+            return redirect("account")
     if token.is_valid():
         _, secret = create_token(user=user, name=token.cleaned_data["purpose"])
         token = TokenForm()
     context = {"names": names, "password": password, "token": token, "secret": secret}
+    context |= {"email": email, "can_mail": can_mail()}
     return render(request, "frontend/account.html", context)

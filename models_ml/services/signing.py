@@ -2,7 +2,6 @@
 
 import hashlib
 
-from django.contrib.auth import authenticate
 from django.core.exceptions import PermissionDenied
 
 from models_ml.checklist import checklist, gaps_in
@@ -15,6 +14,7 @@ from trials.selectors.people import team
 from trials.selectors.signing import RIGHT_TO_SIGN, signed_version
 from trials.services.changes import changing, saved
 from trials.services.files import store
+from trials.services.passwords import require_password
 
 
 def sign(
@@ -22,8 +22,7 @@ def sign(
 ) -> Signature:
     """`shown` is the head of the audit trail when the signer began to read the trial."""
     _require_right(user, trial, meaning)
-    if authenticate(None, username=user.username, password=password) != user:
-        raise InputError("The password is wrong.")
+    require_password(user, password)
     return add_signature(user=user, trial=trial, meaning=meaning, shown=shown, remark=remark)
 
 

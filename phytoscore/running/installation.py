@@ -64,6 +64,25 @@ class Installation:
             if self.cluster and (stop_database or (started and not self.is_served())):
                 self.cluster.stop()
 
+    @contextmanager
+    def attached(self) -> Iterator[None]:
+        """For a command: opened, with Django set up, and with any outage told in one line."""
+        import django
+        from django.db import DatabaseError
+
+        from trials.outages import NO_STORAGE, outage
+
+        with self.opened():
+            django.setup()
+            try:
+                yield
+            except DatabaseError as error:
+                raise database_problem(error) from None
+            except Exception as error:
+                if outage(error) != NO_STORAGE:
+                    raise
+                raise InputError(f"{NO_STORAGE} {error}") from None
+
     def serve_at(self, url: str) -> None:
         """Commands that run later get the settings of the server as it was last started."""
         os.environ["PHYTOSCORE_URL"] = url

@@ -4,8 +4,6 @@ import datetime as dt
 import secrets
 from collections.abc import Collection
 
-from django.contrib.auth.password_validation import validate_password
-from django.core.exceptions import ValidationError
 from django.utils import timezone
 
 from trials.access import require
@@ -14,6 +12,7 @@ from trials.models import Invitation, Membership, Role, Trial, User
 from trials.models.invitations import MAX_DAYS
 from trials.selectors.people import open_invitations
 from trials.services.changes import changing, saved
+from trials.services.passwords import require_strong
 from trials.services.people import token_hash
 
 USUAL_DAYS = 7
@@ -79,13 +78,13 @@ def join(*, user: User, invitation: Invitation) -> None:
             current.save(update_fields=["joined"])
 
 
-def join_as_newcomer(*, invitation: Invitation, username: str, name: str, password: str) -> User:
+def join_as_newcomer(
+    *, invitation: Invitation, username: str, name: str, password: str, email: str = ""
+) -> User:
     """Makes an account in the trial's organisation."""
-    user = User(username=username, name=name, organisation=invitation.trial.organisation)
-    try:
-        validate_password(password, user)
-    except ValidationError as error:
-        raise InputError(error.messages[0]) from None
+    organisation = invitation.trial.organisation
+    user = User(username=username, name=name, email=email, organisation=organisation)
+    require_strong(password, user)
     user.set_password(password)
     with changing(invitation.trial_id, by=user):
         join(user=saved(user), invitation=invitation)

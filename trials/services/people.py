@@ -12,11 +12,15 @@ from trials.models import ApiToken, Membership, Organisation, Role, Trial, User
 from trials.services.changes import changing, saved
 
 
+def new_password() -> str:
+    return "-".join(get_random_string(5, "abcdefghjkmnpqrstuvwxyz23456789") for _ in range(3))
+
+
 def create_account(
     *, username: str, organisation: Organisation, name: str = ""
 ) -> tuple[User, str]:
     """The new user, and a first password to hand over."""
-    password = "-".join(get_random_string(5, "abcdefghjkmnpqrstuvwxyz23456789") for _ in range(3))
+    password = new_password()
     user = User(username=username, name=name, organisation=organisation)
     user.set_password(password)
     return saved(user), password
