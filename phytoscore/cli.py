@@ -28,6 +28,9 @@ COMMANDS = (
     "web",
     "worker",
     "create-account",
+    "reset-password",
+    "backup",
+    "restore",
 )
 
 

@@ -30,15 +30,15 @@ class DurableFolder(FileSystemStorage):
         partial = f"{name}.{secrets.token_hex(4)}.partial"
         try:
             super()._save(partial, content)  # type: ignore[misc]
-            _flush(self.path(partial))
+            flush(self.path(partial))
             Path(self.path(partial)).replace(path)
         finally:
             self.delete(partial)
-        _flush(path.parent)
+        flush(path.parent)
         return name
 
 
-def _flush(path: Path | str) -> None:
+def flush(path: Path | str) -> None:
     descriptor = os.open(path, os.O_RDONLY)
     try:
         os.fsync(descriptor)

@@ -1,0 +1,45 @@
+"""The stored files that rows name.
+
+A backup takes whatever is in storage. These are what tells that a file is missing from there.
+"""
+
+from collections.abc import Callable, Iterable, Iterator
+from dataclasses import dataclass
+from typing import Any
+
+from django.db import connection
+from django.db.models import Model
+
+from imaging.models import Capture, SurveyFile
+from imaging.services.photos import COPIES_PX
+from trials.models import Asset, RatingPhoto
+
+
+@dataclass(frozen=True)
+class Keeper:
+    """A table whose rows have files. Only `columns` are read, as an older database has fewer."""
+
+    model: type[Model]
+    columns: tuple[str, ...]
+    names: Callable[[Any], Iterable[str]]
+
+    def rows(self) -> Iterator[Model]:
+        rows = self.model._default_manager.only(*self.columns).order_by()
+        joined = [column.partition("__")[0] for column in self.columns if "__" in column]
+        return (rows.select_related(*joined) if joined else rows).iterator()
+
+
+KEEPERS = (
+    Keeper(Asset, ("file",), lambda asset: [asset.file.name]),
+    Keeper(RatingPhoto, ("trial",), lambda photo: [photo.copy_path]),
+    Keeper(Capture, ("asset__file",), lambda photo: map(photo.copy_path, COPIES_PX)),
+    Keeper(SurveyFile, ("asset__file", "width"), lambda f: [f.thumbnail_path] if f.width else []),
+)
+
+
+def named_files() -> Iterator[str]:
+    tables = connection.introspection.table_names()
+    for keeper in KEEPERS:
+        if keeper.model._meta.db_table in tables:
+            for row in keeper.rows():
+                yield from keeper.names(row)
