@@ -108,7 +108,9 @@ class Score(models.Model):
 
     id = models.UUIDField(primary_key=True, default=uuid.uuid4)
     trial = models.ForeignKey(Trial, models.PROTECT, related_name="scores")
-    assessment = models.ForeignKey(Assessment, models.PROTECT, related_name="scores")
+    assessment = models.ForeignKey(
+        Assessment, models.PROTECT, related_name="scores", db_index=False
+    )
     unit = models.ForeignKey(Unit, models.PROTECT, related_name="scores")
     subsample = models.PositiveSmallIntegerField(default=1)
     value = models.FloatField(null=True, blank=True)
@@ -152,6 +154,12 @@ class Score(models.Model):
     correction_reason = models.CharField(max_length=500, blank=True)
 
     class Meta:
+        indexes = [
+            models.Index(fields=["assessment", "unit"], name="scores_by_cell"),
+            models.Index(
+                fields=["assessment"], condition=Q(missing_reason=UNDONE), name="scores_undone"
+            ),
+        ]
         constraints = [
             models.CheckConstraint(
                 name="value_or_reason",

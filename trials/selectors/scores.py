@@ -1,13 +1,16 @@
 """Scores, the value of each unit, and their analysis."""
 
-from django.db.models import Count, Q, QuerySet
+from collections.abc import Collection
+
+from django.db.models import Case, Count, Exists, OuterRef, Q, QuerySet, Subquery, When
+from django.db.models.functions import Coalesce
 
 from trials.access import require, rights_of
 from trials.models import Assessment, Score, Trial, User
 from trials.models.scores import UNDONE
 from trials.selectors.analysis import Results, results_in
 from trials.selectors.exclusions import counted
-from trials.selectors.scored import averaged, scored_around
+from trials.selectors.scored import Cell, Values, averaged, scored_around
 
 CORRECTED_BY = "(corrected by "
 
@@ -43,22 +46,44 @@ def assessments_with_progress(user: User, trial: Trial) -> QuerySet[Assessment]:
 
 def with_progress(user: User, assessments: QuerySet[Assessment]) -> QuerySet[Assessment]:
     """Each with `scored`, the units that anyone has scored, and `rated`, those the user has."""
-    stands = Q(scores__successor=None) & ~Q(scores__missing_reason=UNDONE)
-    own = stands & Q(scores__rater=user, scores__outside_rater="")
     return (
         assessments.select_related("variable", "application")
-        .annotate(scored=Count("scores__unit", distinct=True, filter=stands))
-        .annotate(rated=Count("scores__unit", distinct=True, filter=own))
+        .annotate(scored=_units_with(Q(), Q()))
+        .annotate(rated=_units_with(Q(rater=user, outside_rater=""), Q(supersedes=None)))
         .order_by("date", "id")
     )
 
 
+def _units_with(origin: Q, firsts: Q) -> Case:
+    """How many of an assessment's units have a score of that origin that stands.
+
+    Each line of corrections keeps its origin and ends in a score that stands. So where none was
+    undone, an index alone gives the count. `firsts` only chooses that index.
+    """
+    scores = Score.objects.filter(assessment=OuterRef("pk"))
+    distinct = Count("unit", distinct=True)
+
+    def count(kept: Q) -> Coalesce:
+        units = scores.filter(origin & kept).values("assessment").annotate(n=distinct)
+        return Coalesce(Subquery(units.values("n")), 0)
+
+    undone = Q(missing_reason=UNDONE)
+    exact = count(Q(successor=None) & ~undone)
+    return Case(When(Exists(scores.filter(undone)), then=exact), default=count(firsts))
+
+
 def unit_values(assessment: Assessment) -> dict[int, float]:
     """By unit id: the scores that count, averaged over raters and then over subsamples."""
-    rows = counted(assessment.scores.all()).values_list("unit", "subsample", "value")
-    return averaged(
-        (unit, subsample, value) for unit, subsample, value in rows if value is not None
-    )
+    return values_by_assessment([assessment])[assessment.pk]
+
+
+def values_by_assessment(assessments: Collection[Assessment]) -> dict[int, Values]:
+    cells: dict[int, list[Cell]] = {each.pk: [] for each in assessments}
+    scores = counted(Score.objects.filter(assessment__in=list(cells)))
+    for pk, unit, sample, value in scores.values_list("assessment", "unit", "subsample", "value"):
+        if value is not None:
+            cells[pk].append((unit, sample, value))
+    return {pk: averaged(own) for pk, own in cells.items()}
 
 
 def results_of(user: User, assessment: Assessment) -> Results:
