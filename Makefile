@@ -20,7 +20,7 @@ test: $(VENV)/.test
 # Writes requirements.txt anew, with the latest versions that pyproject.toml allows.
 pins:
 	$(PYTHON) -m venv --clear build/pins
-	build/pins/bin/pip install --quiet '.[benchmarks,dev,embedded,s3,train]'
+	build/pins/bin/pip install --quiet '.[benchmarks,dev,embedded,redis,s3,train]'
 	echo '# Every dependency, pinned. Written by `make pins`.' > requirements.txt
 	build/pins/bin/pip list --format freeze --exclude phytoscore --exclude pip >> requirements.txt
 	rm -r build/pins

@@ -4,7 +4,7 @@ ARG EXTRAS=s3,train
 WORKDIR /source
 COPY . .
 RUN python -m venv /opt/phytoscore \
- && /opt/phytoscore/bin/pip install --no-cache-dir -c requirements.txt ".[${EXTRAS}]" redis
+ && /opt/phytoscore/bin/pip install --no-cache-dir -c requirements.txt ".[redis,${EXTRAS}]"
 
 FROM python:3.11-slim-trixie
 # rasterio's wheel needs libexpat.
