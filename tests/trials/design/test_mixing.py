@@ -10,7 +10,7 @@ from trials.design.treatments import CONTENT_UNITS, RATE_UNITS, Dose, Ingredient
 from trials.errors import InputError
 from trials.reports.figures import significant
 
-DOCS = (Path(__file__).parents[3] / "docs/field.md").read_text(encoding="utf-8")
+DOCS = (Path(__file__).parents[3] / "docs/printing.md").read_text(encoding="utf-8")
 EXAMPLES = re.findall(r"^\| ([\d.]+) (.+?) \|(.*?)\|.*\| ([\d.]+ (?:ml|g)) \|$", DOCS, re.M)
 FIELD = Spraying(3, 10, 200, 20)
 
