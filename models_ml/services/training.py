@@ -170,7 +170,8 @@ def _store_checkpoint(job: StudioJob, file: Path, fields: dict[str, Any]) -> Non
 
 
 def _stored_checkpoint(job: StudioJob, room: Path) -> Path | None:
-    if not job.checkpoint:
+    # A backup can miss a checkpoint that was replaced while it was being made.
+    if not (job.checkpoint and default_storage.exists(job.checkpoint["name"])):
         return None
     name, sha256 = job.checkpoint["name"], job.checkpoint["sha256"]
     return fetch_to(room / "checkpoint", name, sha256, "The checkpoint")

@@ -12,6 +12,8 @@ from django.db.models import Model
 
 from imaging.models import Capture, SurveyFile
 from imaging.services.photos import COPIES_PX
+from models_ml.models import Dataset, ModelVersion, Validation
+from models_ml.studio.store import stored_name
 from trials.models import Asset, RatingPhoto
 
 
@@ -29,11 +31,29 @@ class Keeper:
         return (rows.select_related(*joined) if joined else rows).iterator()
 
 
+def _of(owner: Dataset | ModelVersion, hashes: Iterable[str]) -> list[str]:
+    return [stored_name(owner.organisation_id, sha256) for sha256 in hashes]
+
+
+def _pictures(row: Dataset | Validation) -> list[str]:
+    return [picture["sha256"] for picture in row.pictures]
+
+
+# A job's checkpoint and its waiting upload come and go, so their absence is no fault.
 KEEPERS = (
     Keeper(Asset, ("file",), lambda asset: [asset.file.name]),
     Keeper(RatingPhoto, ("trial",), lambda photo: [photo.copy_path]),
     Keeper(Capture, ("asset__file",), lambda photo: map(photo.copy_path, COPIES_PX)),
     Keeper(SurveyFile, ("asset__file", "width"), lambda f: [f.thumbnail_path] if f.width else []),
+    Keeper(
+        Dataset,
+        ("organisation", "sha256", "pictures"),
+        lambda dataset: _of(dataset, [dataset.sha256, *_pictures(dataset)]),
+    ),
+    Keeper(ModelVersion, ("organisation", "files"), lambda row: _of(row, row.files.values())),
+    Keeper(
+        Validation, ("dataset__organisation", "pictures"), lambda v: _of(v.dataset, _pictures(v))
+    ),
 )
 
 
