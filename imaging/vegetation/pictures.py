@@ -3,7 +3,6 @@
 from collections.abc import Sequence
 from dataclasses import dataclass
 
-import cv2
 import numpy as np
 
 from imaging.cameras.photos import encode_jpeg
@@ -52,9 +51,6 @@ class Picture:
 
     def overlay_jpeg(self) -> bytes:
         return encode_jpeg(self.overlay())
-
-    def mask_png(self) -> bytes:
-        return cv2.imencode(".png", cv2.cvtColor(self.layer(), cv2.COLOR_RGBA2BGRA))[1].tobytes()
 
 
 def picture_of(view: View, mask: Array, longest_px: int = LONGEST_PX) -> Picture:

@@ -1,4 +1,4 @@
-"""A fit and its scores as text, JSON and CSV, for the command line."""
+"""A fit and its scores as text, JSON and a table, for the command line."""
 
 from collections.abc import Iterator, Sequence
 from dataclasses import asdict
@@ -6,7 +6,7 @@ from typing import Any
 
 from models_ml.phygen.results import Fit, Prediction, second_look
 from models_ml.phygen.rows import Row
-from trials.sheets.writing import csv_bytes
+from trials.sheets.writing import Table
 
 Predictions = Sequence[Prediction | None]
 MOST_CAUTIONS = 10
@@ -68,13 +68,13 @@ def scores_json(rows: Sequence[Row], predictions: Predictions) -> dict[str, Any]
     return {"scores": scores}
 
 
-def scores_csv(rows: Sequence[Row], predictions: Predictions, details: bool) -> bytes:
+def scores_table(rows: Sequence[Row], predictions: Predictions, details: bool) -> Table:
     header = ["pot", "daa", "phygen", "low", "high", "drivers", "flags"][: 7 if details else 3]
     lines = (
         [row.pot, row.daa, *(_cells(found) if found else [None] * 5)][: len(header)]
         for row, found in zip(rows, predictions, strict=True)
     )
-    return csv_bytes(header, lines)
+    return header, lines
 
 
 def _cells(found: Prediction) -> list[object]:

@@ -9,7 +9,7 @@ from typing import Any, BinaryIO
 import click
 
 from phytoscore.commands.columns import where_option
-from phytoscore.commands.options import DECIMAL_MARKS, decimal_option, json_option, print_json
+from phytoscore.commands.options import decimal_option, json_option, print_json
 from trials.errors import InputError
 from trials.stats.settings import BLOCKINGS, EFFICACIES, TESTS, TRANSFORMS, Settings
 
@@ -155,8 +155,7 @@ def command(
 
     second = factors[1] if len(factors) == 2 else None
     columns = Columns(response, factors[0], block, unit, row, column, second, before, trial, days)
-    mark = DECIMAL_MARKS.get(decimal or "")
-    reading = read_observations(io.BytesIO(table), columns, where, mark)
+    reading = read_observations(io.BytesIO(table), columns, where, decimal)
     response = f"Area under the curve of {response}" if days else response
     analysis = analyse(
         reading.observations,

@@ -5,8 +5,6 @@ from typing import BinaryIO
 
 import click
 
-from phytoscore.commands.options import DECIMAL_MARKS
-
 
 def _conditions(_ctx: click.Context, _param: click.Parameter, given: list[str]) -> dict[str, str]:
     conditions: dict[str, str] = {}
@@ -41,8 +39,7 @@ def pairs_in(
 
     if names[0] == names[1]:
         raise click.UsageError("Name two different columns.")
-    mark = DECIMAL_MARKS.get(decimal or "")
-    pairs, notes = read_pairs(file, names, where, mark, of_one_assessment=of_one_assessment)
+    pairs, notes = read_pairs(file, names, where, decimal, of_one_assessment=of_one_assessment)
     for note in notes:
         click.echo(note, err=True)
     return pairs

@@ -1,6 +1,5 @@
 """`phytoscore measure`."""
 
-import codecs
 import json
 import os
 import re
@@ -178,16 +177,17 @@ def _rows(
 
 
 def _write(rows: list[dict[str, Any]], out: Path | None, as_json: bool) -> None:
-    from trials.sheets.writing import csv_bytes
+    from trials.sheets.writing import csv_bytes, csv_text
 
-    table = csv_bytes(list(rows[0]), (list(row.values()) for row in rows))
-    if out:
-        wanted = out.suffix.lower() == ".json"
-        out.write_bytes(json.dumps({"units": rows}).encode() if wanted else table)
+    header, lines = list(rows[0]), [list(row.values()) for row in rows]
+    if out and out.suffix.lower() == ".json":
+        out.write_text(json.dumps({"units": rows}))
+    elif out:
+        out.write_bytes(csv_bytes(header, lines))
     if as_json:
         print_json({"units": rows})
     elif not out:
-        click.echo(table.removeprefix(codecs.BOM_UTF8).replace(b"\r\n", b"\n"), nl=False)
+        click.echo(csv_text([header, *lines]).encode(), nl=False)
 
 
 def _report(pots: list["Measurement"], wanted_heights: bool) -> None:

@@ -28,6 +28,7 @@ DECIMAL_MARKS = {"point": ".", "comma": ","}
 decimal_option = click.option(
     "--decimal",
     type=click.Choice(list(DECIMAL_MARKS)),
+    callback=lambda context, option, name: DECIMAL_MARKS.get(name),
     help="The decimal mark, for a file that leaves it in doubt.",
 )
 json_option = click.option(

@@ -7,19 +7,20 @@ from typing import TYPE_CHECKING, Any, BinaryIO
 
 import click
 
-from phytoscore.commands.analyse import DECIMAL_MARKS
-from phytoscore.commands.options import OUT_FILE, check_outputs, json_option, print_json, stage_bar
+from phytoscore.commands.options import (
+    OUT_FILE,
+    check_outputs,
+    decimal_option,
+    json_option,
+    print_json,
+    stage_bar,
+)
 
 if TYPE_CHECKING:
     from models_ml.phygen.results import Prediction
     from models_ml.phygen.rows import Row
 
 FORMATS = [".csv", ".json"]
-decimal_option = click.option(
-    "--decimal",
-    type=click.Choice(list(DECIMAL_MARKS)),
-    help="The decimal mark, for a file that leaves it in doubt.",
-)
 
 
 @click.group("phygen")
@@ -76,8 +77,7 @@ def fit_command(
     from models_ml.phygen.table import read_pots
 
     check_outputs([_path(table)], {"--out": (out, [".json"]), "--scores": (scores, FORMATS)})
-    mark = DECIMAL_MARKS.get(decimal or "")
-    pots = read_pots(table, scored=True, pictured=cnn, more=more, decimal=mark)
+    pots = read_pots(table, scored=True, pictured=cnn, more=more, decimal=decimal)
     pictures = pots.pictures(_path(table).parent) if cnn else None
     with stage_bar(STAGES if cnn else ()) as progress:
         result = fit(pots.rows, pictures=pictures, progress=progress, **options)
@@ -120,13 +120,14 @@ def predict_command(
     """
     from models_ml.phygen.model import MAX_BYTES, read_model
     from models_ml.phygen.prediction import predict
-    from models_ml.phygen.summary import cautions
+    from models_ml.phygen.summary import cautions, scores_json, scores_table
     from models_ml.phygen.table import read_pots
+    from trials.sheets.writing import csv_text
 
     check_outputs([_path(file), _path(table)], {"--out": (out, FORMATS)})
     model = read_model(file.read(MAX_BYTES + 1), str(_path(file)))
-    pictured, mark = model.needs_pictures, DECIMAL_MARKS.get(decimal or "")
-    pots = read_pots(table, scored=False, pictured=pictured, more=model.predictors, decimal=mark)
+    pictured = model.needs_pictures
+    pots = read_pots(table, scored=False, pictured=pictured, more=model.predictors, decimal=decimal)
     pictures = pots.pictures(_path(table).parent) if pictured else None
     with stage_bar() as progress:
         predictions = predict(model, pots.rows, pictures, progress)
@@ -134,10 +135,12 @@ def predict_command(
         click.echo(line, err=True)
     if out:
         out.write_bytes(_written(pots.rows, predictions, out.suffix, details))
-    if as_json or not out:
-        data = _written(pots.rows, predictions, ".json" if as_json else ".csv", details)
-        first, _, rest = data.decode("utf-8-sig").replace("\r\n", "\n").partition("\n")
-        click.echo(first if as_json else first.replace('"', "") + "\n" + rest, nl=as_json)
+    if as_json:
+        print_json(scores_json(pots.rows, predictions))
+    elif not out:
+        header, lines = scores_table(pots.rows, predictions, details)
+        click.echo(",".join(header))
+        click.echo(csv_text(lines), nl=False)
 
 
 def _path(file: BinaryIO) -> Path:
@@ -147,8 +150,9 @@ def _path(file: BinaryIO) -> Path:
 def _written(
     rows: Sequence["Row"], predictions: Sequence["Prediction | None"], suffix: str, details: bool
 ) -> bytes:
-    from models_ml.phygen.summary import scores_csv, scores_json
+    from models_ml.phygen.summary import scores_json, scores_table
+    from trials.sheets.writing import csv_bytes
 
     if suffix.lower() == ".json":
         return json.dumps(scores_json(rows, predictions), allow_nan=False).encode() + b"\n"
-    return scores_csv(rows, predictions, details)
+    return csv_bytes(*scores_table(rows, predictions, details))

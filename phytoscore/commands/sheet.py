@@ -4,7 +4,7 @@ from typing import BinaryIO
 
 import click
 
-from phytoscore.commands.options import DECIMAL_MARKS, decimal_option, json_option, print_json
+from phytoscore.commands.options import decimal_option, json_option, print_json
 
 
 def _roles(_ctx: click.Context, _param: click.Parameter, given: list[str]) -> dict[str, str]:
@@ -57,8 +57,7 @@ def command(
     from trials.sheets.table import read_bytes
     from trials.sheets.telling import reading_json, reading_text
 
-    mark = DECIMAL_MARKS.get(decimal or "")
-    choices = Choices(sheet=sheet, columns=columns, decimal=mark, date_order=dates)
+    choices = Choices(sheet=sheet, columns=columns, decimal=decimal, date_order=dates)
     reading = read_sheet(read_bytes(file), choices)
     if as_json:
         print_json(reading_json(reading))

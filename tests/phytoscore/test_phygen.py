@@ -87,6 +87,19 @@ def test_a_fault_in_the_table_is_named(table, tmp_path, text, message):
     assert not (tmp_path / "model.json").exists()
 
 
+def test_a_decimal_mark_in_doubt_can_be_named(table, tmp_path):
+    model, later = tmp_path / "model.json", tmp_path / "later.csv"
+    phygen("fit", table, "--out", model)
+    header, *rows = csv.reader(table.read_text("utf-8-sig").splitlines())
+    at = header.index("daa")
+    lines = [header, *([*row[:at], f"{row[at]}.000", *row[at + 1 :]] for row in rows)]
+    later.write_text("\n".join(";".join(line) for line in lines))
+    named = phygen("predict", model, later, "--decimal", "point")
+    assert named.stdout == phygen("predict", model, table).stdout
+    with pytest.raises(InputError):
+        phygen("predict", model, later, "--decimal", "comma")
+
+
 def test_no_output_replaces_the_table(table, tmp_path):
     options = "--out", str(tmp_path / "model.json"), "--scores", str(table)
     with pytest.raises(InputError, match="--scores would replace"):

@@ -8,8 +8,8 @@ from itertools import product
 from trials.design.kinds import ADVISED_RESIDUAL_DF, TWO_FACTORS
 from trials.design.layout import randomised, replicates
 from trials.errors import InputError
+from trials.stats.settings import ALPHA
 
-ALPHA = 0.05
 POWER = 0.8
 USUAL_CV_PERCENT = 15
 

@@ -13,17 +13,20 @@ WIDEST = 40
 Table = tuple[Sequence[str], Iterable[Sequence[object]]]
 
 
-def csv_bytes(
-    header: Sequence[str], rows: Iterable[Sequence[object]], *, for_excel: bool = True
-) -> bytes:
+def csv_text(rows: Iterable[Sequence[object]], line_end: str = "\n") -> str:
     """None is an empty cell, and numbers keep every digit."""
     text = io.StringIO()
     # Quoted text stays one cell where the spreadsheet splits on semicolons as well.
-    writer = csv.writer(text, quoting=csv.QUOTE_NONNUMERIC)
-    for row in (header, *rows):
-        writer.writerow(map(_cell, row))
+    writer = csv.writer(text, quoting=csv.QUOTE_NONNUMERIC, lineterminator=line_end)
+    writer.writerows(map(_cell, row) for row in rows)
+    return text.getvalue()
+
+
+def csv_bytes(
+    header: Sequence[str], rows: Iterable[Sequence[object]], *, for_excel: bool = True
+) -> bytes:
     # Excel takes a file with no byte-order mark for the machine's legacy encoding.
-    return text.getvalue().encode("utf-8-sig" if for_excel else "utf-8")
+    return csv_text((header, *rows), "\r\n").encode("utf-8-sig" if for_excel else "utf-8")
 
 
 def xlsx_bytes(name: str, header: Sequence[str], rows: Iterable[Sequence[object]]) -> bytes:
