@@ -15,7 +15,7 @@ from functools import partial
 from pathlib import Path
 
 from benchmarks.analysis import ASSESSMENTS, BLOCKS, TREATMENTS, VARIABLES, value
-from benchmarks.timing import row
+from benchmarks.timing import cpu_seconds, row
 from tests.servers import Server, run
 
 LONG_NAMES = (
@@ -44,7 +44,7 @@ def large_trial(server: Server) -> str:
 
 def timed(server: Server, name: str, work: Callable[[], object], repeats: int = 1) -> None:
     def now() -> tuple[float, float]:
-        return time.perf_counter(), sum(sum(each.cpu_times()[:4]) for each in server.processes())
+        return time.perf_counter(), cpu_seconds(server.processes())
 
     runs = []
     for _ in range(repeats):

@@ -3,9 +3,10 @@
 import datetime as dt
 from collections.abc import Iterator
 from dataclasses import dataclass
+from functools import cached_property
 from typing import Any
 
-from django.db.models import Count, F, Q
+from django.db.models import Count, F, OuterRef, Q
 from django.urls import reverse
 from django.utils import timezone
 
@@ -39,7 +40,7 @@ class Task:
     button: str
     url: str
 
-    @property
+    @cached_property
     def days(self) -> int:
         """Until its date."""
         return (self.date - self.trial.today()).days
@@ -85,13 +86,15 @@ def _applications(manages: set[int], until: dt.date) -> Iterator[Task]:
 
 def _assessments(user: User, manages: set[int], rates: set[int], until: dt.date) -> Iterator[Task]:
     trials = manages | rates
-    units = Unit.objects.filter(trial__in=trials).order_by()
-    sizes = dict(units.values_list("trial").annotate(Count("id")))
+    units = Unit.objects.filter(trial=OuterRef("trial")).order_by().values("trial")
     planned = Assessment.objects.filter(trial__in=trials, date__lte=until)
     planned = planned.exclude(method=Assessment.Method.DIGITAL).select_related("trial")
+    sized = with_progress(user, planned).annotate(size=units.annotate(n=Count("pk")).values("n"))
+    # These are closed in every time zone, and are most of a season's.
+    past = Q(date__lt=timezone.now().date() - dt.timedelta(days=1), scored=F("size"))
     each: Any
-    for each in with_progress(user, planned):
-        trial, size = each.trial, sizes[each.trial_id]
+    for each in sized.exclude(past):
+        trial, size = each.trial, each.size
         # A second rater is asked on the day, but not for what others finished long ago.
         closed = each.scored == size and each.date < trial.today()
         done = each.scored if trial.pk in manages or closed else each.rated

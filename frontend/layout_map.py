@@ -2,7 +2,10 @@
 
 from collections.abc import Callable, Hashable, Iterable, Sequence
 from dataclasses import dataclass
+from html import escape
 from typing import Any
+
+from django.utils.safestring import SafeString
 
 from trials.models import Trial, Unit
 from trials.reports.lettering import ems_wide
@@ -52,27 +55,36 @@ def layout_map(
         width,
         {(unit.row, unit.column): unit for unit in units},
     )
-    cells = []
-    for unit in units:
-        cell = {"x": grid.xs[unit.column], "y": grid.ys[unit.row], "label": unit.label}
-        cell |= {"fill": BLIND_FILL, "block": unit.block and f"{word} {unit.block}"}
+    corner = 22 if trial.unit_kind == Trial.UnitKind.POT else 6
+    box, middle = f'width="{width - GAP}" height="54" rx="{corner}"', (width - GAP) // 2
+
+    def cell(unit: Unit) -> str:
+        """A template would take ten times as long over thousands of them."""
+        label, fill = escape(unit.label), BLIND_FILL
+        title = f"Plot {unit.label}" + (f" ({word} {unit.block})" if unit.block else "")
+        lines = f'<text class="main" x="{middle}" y="33">{label}</text>'
         if unblinded:
-            number = unit.treatment.number
-            cell |= {"fill": treatment_colour(number), "treatment": unit.treatment.name}
-            cell["text"] = f"T{number}" if texts is None else texts.get(unit.label, "–")
-        cells.append(cell)
+            treatment = unit.treatment
+            title, fill = f"{title}: {treatment.name}", treatment_colour(treatment.number)
+            text = f"T{treatment.number}" if texts is None else texts.get(unit.label, "–")
+            lines = (
+                f'<text x="{middle}" y="18">{label}</text>'
+                f'<text class="main" x="{middle}" y="41">{escape(text)}</text>'
+            )
+        link = "" if texts is None else f'href="#plot-{label}" '
+        return (
+            f'<a {link}transform="translate({grid.xs[unit.column]} {grid.ys[unit.row]})">'
+            f'<title>{escape(title)}</title><rect {box} fill="{fill}"/>{lines}</a>'
+        )
+
     parts = _parts(trial, unblinded)
     # Where each block is one row, its name beside it is enough.
     plain = not parts and len({(u.row, u.block) for u in units}) == len(by_row) == len(grid.ys)
     return {
-        "cells": cells,
-        "cell_width": width - GAP,
-        "middle": (width - GAP) // 2,
-        "corner": 22 if trial.unit_kind == Trial.UnitKind.POT else 6,
+        "cells": SafeString("\n".join(map(cell, units))),
         "blocks": [(name, grid.ys[row]) for row, name in names.items()],
         "block_borders": "" if plain else grid.borders(lambda unit: unit.block),
         "part_borders": grid.borders(parts) if parts else "",
-        "linked": texts is not None,
         "width": max(grid.xs.values()) + width,
         "height": max(grid.ys.values()) + CELL_HEIGHT,
     }

@@ -3,11 +3,11 @@
 import datetime as dt
 import hashlib
 import json
-from collections.abc import Iterable
+from collections.abc import Collection, Iterable
 from dataclasses import dataclass
 from typing import Any
 
-from django.db.models import QuerySet
+from django.db.models import Exists, F, OuterRef, QuerySet
 
 from imaging.models import (
     Calibration,
@@ -19,7 +19,7 @@ from imaging.models import (
     Region,
     Survey,
 )
-from imaging.selectors import changes_since
+from imaging.selectors import changes_to_results, latest_results
 from trials.errors import InputError
 from trials.models import Trial, Unit
 from trials.services.files import intact
@@ -98,19 +98,23 @@ class Measured:
 
 
 def current_measurements(trial: Trial, values: str | None = None) -> list[Measured]:
-    """One for each date and unit, by date and then in field order. `values` keeps one kind.
+    """As `best_of` gives them. `values` keeps one kind."""
+    return best_of(measured_in(s for s in sets_in_use(trial) if values in (None, s.values)))
+
+
+def best_of(pots: Iterable[Measured]) -> list[Measured]:
+    """One for each date and unit, by date and then in field order.
 
     Where a day has measured a unit twice, one with predictors goes before one without, a fresh
     one before a stale one, a survey's before a photo's, and then the later job's.
     """
-    sets = [each for each in sets_in_use(trial) if values in (None, each.values)]
 
     def rank(pot: Measured) -> tuple[bool, bool, bool, int]:
         from_survey = pot.values != Values.PHOTO
         later = pot.measurement.measurement_set_id
         return not pot.missing_reason, not pot.changes, from_survey, later
 
-    best = {(pot.date, pot.unit.pk): pot for pot in sorted(measured_in(sets), key=rank)}
+    best = {(pot.date, pot.measurement.unit_id): pot for pot in sorted(pots, key=rank)}
     return sorted(best.values(), key=lambda pot: (pot.date, pot.unit.row, pot.unit.column))
 
 
@@ -144,35 +148,43 @@ def set_in_use(day: Survey | PhotoSet) -> MeasurementSet | None:
 
 
 def calibration_of(result: Reconstruction) -> Calibration | None:
-    return result.calibrations.filter(refusal="").select_related("raster").last()
+    return calibrations_of([result.pk]).get(result.pk)
+
+
+def calibrations_of(results: Iterable[int]) -> dict[int, Calibration]:
+    """By the id of each result that has one in use."""
+    good = Calibration.objects.filter(reconstruction__in=list(results), refusal="")
+    latest = good.order_by("reconstruction_id", "-id").distinct("reconstruction_id")
+    return {each.reconstruction_id: each for each in latest.select_related("raster")}
 
 
 def measured_in(sets: Iterable[MeasurementSet]) -> list[Measured]:
     """The sets' measurements as last refined, in field order."""
     by_id = {each.pk: each for each in sets}
-    shared = {pk: _changes_to_all(each) for pk, each in by_id.items()}
+    shared = _changes_to_all(by_id.values())
+    results = [each.reconstruction_id for each in by_id.values() if each.reconstruction_id]
+    regions = Region.objects.filter(reconstruction__in=results)
     rings = {
         (result, unit): ring
-        for result, unit, ring in Region.objects.filter(
-            reconstruction__measurement_sets__in=by_id
-        ).values_list("reconstruction", "unit", "ring")
+        for result, unit, ring in regions.values_list("reconstruction", "unit", "ring")
     }
+    current = Measurement.objects.filter(measurement_set__in=by_id, successor=None)
+    units = Unit.objects.filter(pk__in=current.values("unit")).select_related("treatment").in_bulk()
     measurements = list(
-        Measurement.objects.filter(measurement_set__in=by_id, successor=None)
-        .select_related("unit__treatment", "capture", "picture", "overlay")
-        .order_by("unit__row", "unit__column")
+        current.select_related("capture", "overlay").order_by("unit__row", "unit__column")
     )
-    taught = {
-        pk: lessons_hash(one.strokes for one in measurements if one.measurement_set_id == pk)
-        for pk in by_id
-    }
+    strokes: dict[int, list[Strokes]] = {pk: [] for pk in by_id}
+    for one in measurements:
+        strokes[one.measurement_set_id].append(one.strokes)
+    taught = {pk: lessons_hash(own) for pk, own in strokes.items()}
     pots = []
     for one in measurements:
         one.measurement_set = among = by_id[one.measurement_set_id]
+        one.unit = units[one.unit_id]
         changes = shared[among.pk]
         if one.capture and (one.capture.removed or one.capture.unit_id != one.unit_id):
             changes += (PHOTO,)
-        if among.reconstruction and rings.get((among.reconstruction.pk, one.unit_id)) != one.ring:
+        if (result := among.reconstruction_id) and rings.get((result, one.unit_id)) != one.ring:
             changes += (OUTLINE,)
         if one.taught != taught[among.pk]:
             changes += ("the strokes for all pots",)
@@ -218,33 +230,58 @@ def picture_of(measurement: Measurement) -> bytes:
 
 
 def changes_to(among: MeasurementSet, pots: Iterable[Measured]) -> list[str]:
-    """Why a set is stale, given its `pots`: what changed under any, or a pot that it lacks."""
-    changes = [change for pot in pots for change in pot.changes]
-    if added_since(among):
-        changes.append(PHOTO if among.photo_set else OUTLINE)
+    return changes_to_sets([among], pots)[among.pk]
+
+
+def changes_to_sets(
+    sets: Collection[MeasurementSet], pots: Iterable[Measured]
+) -> dict[int, list[str]]:
+    """Why each is stale, given their `pots`: what changed under any, or a pot that it lacks."""
+    changes: dict[int, list[str]] = {each.pk: [] for each in sets}
+    for pot in pots:
+        changes[pot.measurement.measurement_set_id] += pot.changes
+    added = added_since(sets)
+    for among in sets:
+        if added[among.pk]:
+            changes[among.pk].append(PHOTO if among.photo_set_id else OUTLINE)
     plural = {OUTLINE: "the outlines", PHOTO: "the photos"}
-    return list(dict.fromkeys(plural.get(change, change) for change in changes))
+    return {pk: [*dict.fromkeys(plural.get(c, c) for c in own)] for pk, own in changes.items()}
 
 
-def added_since(among: MeasurementSet) -> list[str]:
-    """The plots that have got an outline or a photo since the set was measured."""
-    given: QuerySet[Any] = (
-        Capture.objects.filter(photo_set=among.photo_set_id, removed=False)
-        if among.photo_set_id
-        else Region.objects.filter(reconstruction=among.reconstruction_id)
-    )
-    added = given.exclude(unit=None).exclude(unit__in=among.measurements.values("unit"))
-    return sorted(set(added.values_list("unit__label", flat=True)))
+def added_since(sets: Collection[MeasurementSet]) -> dict[int, set[str]]:
+    """By each set's id, the plots that have got an outline or a photo since it was measured."""
+    added: dict[int, set[str]] = {each.pk: set() for each in sets}
+    measured = Measurement.objects.filter(measurement_set=OuterRef("among"), unit=OuterRef("unit"))
+    sources: dict[str, Any] = {
+        "photo_set": Capture.objects.filter(removed=False),
+        "reconstruction": Region.objects,
+    }
+    for way, given in sources.items():
+        own = [each.pk for each in sets if getattr(each, f"{way}_id")]
+        given = given.annotate(among=F(f"{way}__measurement_sets")).filter(among__in=own)
+        lacking = given.filter(~Exists(measured), unit__isnull=False)
+        for pk, plot in lacking.values_list("among", "unit__label"):
+            added[pk].add(plot)
+    return added
 
 
-def _changes_to_all(among: MeasurementSet) -> tuple[str, ...]:
-    if not (result := among.reconstruction):
-        return ()
-    if result.survey.reconstructions.filter(pk__gt=result.pk).exists():
-        return ("the survey's result",)
-    changes = changes_since(result)
-    # Camera values that were chosen over a calibration do not rest on it, but a newer one is news.
-    calibration = calibration_of(result)
-    if calibration and calibration.pk != among.job.parameters["calibration_in_use"]:
-        changes.append("the calibration")
-    return tuple(changes)
+def _changes_to_all(sets: Collection[MeasurementSet]) -> dict[int, tuple[str, ...]]:
+    """By each set's id, what has changed under all of its pots."""
+    results = {each.pk: each.reconstruction for each in sets if each.reconstruction}
+    latest = latest_results([result.survey for result in results.values()], inputs=False)
+    changed = changes_to_results(results.values())
+    calibrations = calibrations_of(result.pk for result in results.values())
+
+    def changes(among: MeasurementSet) -> tuple[str, ...]:
+        if not (result := among.reconstruction):
+            return ()
+        if latest[result.survey_id] != result:
+            return ("the survey's result",)
+        # Camera values that were chosen over a calibration do not rest on it, but a newer one is
+        # news.
+        calibration = calibrations.get(result.pk)
+        if calibration and calibration.pk != among.job.parameters["calibration_in_use"]:
+            return *changed[result.pk], "the calibration"
+        return tuple(changed[result.pk])
+
+    return {each.pk: changes(each) for each in sets}

@@ -2,13 +2,23 @@
 
 import json
 import math
+from collections.abc import Collection, Iterable
 from pathlib import PurePath
 from typing import Any
 
-from django.db.models import Count, Q, QuerySet
+from django.db.models import Count, F, Q, QuerySet
 
 from imaging.cameras.limits import SUFFIXES
-from imaging.models import PhotoSet, Product, Reconstruction, Survey, SurveyFile, Target, TargetMark
+from imaging.models import (
+    KnownDistance,
+    PhotoSet,
+    Product,
+    Reconstruction,
+    Survey,
+    SurveyFile,
+    Target,
+    TargetMark,
+)
 from imaging.photogrammetry.control import Control, ControlPoint, Distance, Mark
 from trials.errors import ConflictError, InputError
 from trials.models import Asset, Job, Trial
@@ -17,6 +27,7 @@ from trials.services.files import intact
 JOB_KIND = "reconstruct_survey"
 CALIBRATING, CARRYING, MEASURING = "calibrate_survey", "carry_outlines", "measure_pots"
 LAYERS = {"orthomosaic": "orthomosaic.tif", "heights": "dsm.tif"}
+NAME_AND_HASH = "name", "asset__sha256"
 INPUTS = {
     "photos": "the photos",
     "points": "the control points",
@@ -36,18 +47,34 @@ def surveys_of(trial: Trial) -> list[Survey]:
         photos=Count("files", filter=live)
     )
     listed: list[Any] = list(surveys.order_by("date", "id"))
+    results = latest_results(listed)
+    _mark_changes(results.values(), listed)
     for survey in listed:
-        survey.result = next(iter(results_of(survey, latest=1)), None)
+        survey.result = results.get(survey.pk)
     return listed
 
 
-def results_of(survey: Survey, latest: int | None = None) -> list[Reconstruction]:
+def latest_results(surveys: Iterable[Survey], *, inputs: bool = True) -> dict[int, Reconstruction]:
+    """By the id of each survey that has one."""
+    results = Reconstruction.objects.filter(survey__in=surveys).order_by("survey_id", "-id")
+    latest = (results if inputs else results.defer("inputs")).distinct("survey_id")
+    return {result.survey_id: result for result in latest}
+
+
+def results_of(survey: Survey) -> list[Reconstruction]:
     """Newest first, each with its `changes`: the inputs that have changed since it was made."""
-    results: list[Any] = list(survey.reconstructions.order_by("-id")[:latest])
-    now = {source: inputs_of(survey, source) for source in {r.source for r in results}}
-    for result in results:
-        result.changes = _changes(result.inputs, now[result.source])
+    results = list(survey.reconstructions.order_by("-id"))
+    _mark_changes(results, [survey])
     return results
+
+
+def _mark_changes(results: Collection[Any], surveys: Iterable[Survey]) -> None:
+    by_id = {survey.pk: survey for survey in surveys}
+    for result in results:
+        result.survey = by_id[result.survey_id]
+    changes = changes_to_results(results)
+    for result in results:
+        result.changes = changes[result.pk]
 
 
 def files_of(survey: Survey, *roles: str) -> QuerySet[SurveyFile]:
@@ -82,28 +109,50 @@ def naming(day: Survey | PhotoSet) -> dict[str, Any]:
 
 def inputs_of(survey: Survey, source: str) -> dict[str, Any]:
     """All that decides a result, as JSON that is stored with it. Later releases must read it."""
+    return _inputs_by_survey([survey], source)[survey.pk]
+
+
+def _inputs_by_survey(surveys: Collection[Survey], source: str) -> dict[int, dict[str, Any]]:
+    files = SurveyFile.objects.filter(survey__in=surveys, removed=False)
     if source == Reconstruction.Source.IMPORT:
-        rasters = files_of(survey, SurveyFile.Role.ORTHOMOSAIC, SurveyFile.Role.DSM)
-        return {"rasters": {f.role: {"name": f.name, "sha256": f.asset.sha256} for f in rasters}}
-    placed = survey.targets.exclude(x=None).order_by("label")
-    marks = TargetMark.objects.filter(target__survey=survey)
-    columns = ("label", "image", "x", "y", "line")
-    rows = marks.order_by("target__label", *columns[1:]).values_list("target__label", *columns[1:])
-    distances = survey.distances.order_by("start", "end")
-    return {
-        "photos": dict(
-            files_of(survey, SurveyFile.Role.PHOTO).values_list("name", "asset__sha256")
-        ),
-        "points": list(
-            placed.values("label", "x", "y", "z", "accuracy_xy_m", "accuracy_z_m", "is_check")
-        ),
-        "crs": survey.crs or None,
-        "marks": [dict(zip(columns, row, strict=True)) for row in rows],
-        "distances": list(distances.values("start", "end", "metres", "accuracy_m")),
-        "target_side_m": survey.target_side_m,
-        "rig": survey.rig,
-        "notes": [note for f in files_of(survey, SurveyFile.Role.CONTROL) for note in f.notes],
+        imported: dict[int, dict[str, Any]] = {survey.pk: {"rasters": {}} for survey in surveys}
+        rasters = files.filter(role__in=(SurveyFile.Role.ORTHOMOSAIC, SurveyFile.Role.DSM))
+        for pk, role, name, sha256 in rasters.values_list("survey", "role", *NAME_AND_HASH):
+            imported[pk]["rasters"][role] = {"name": name, "sha256": sha256}
+        return imported
+    inputs: dict[int, dict[str, Any]] = {
+        survey.pk: {
+            "photos": {},
+            "points": [],
+            "crs": survey.crs or None,
+            "marks": [],
+            "distances": [],
+            "target_side_m": survey.target_side_m,
+            "rig": survey.rig,
+            "notes": [],
+        }
+        for survey in surveys
     }
+    for pk, role, notes, name, sha256 in files.values_list(
+        "survey", "role", "notes", *NAME_AND_HASH
+    ):
+        if role == SurveyFile.Role.PHOTO:
+            inputs[pk]["photos"][name] = sha256
+        elif role == SurveyFile.Role.CONTROL:
+            inputs[pk]["notes"] += notes
+    placed = Target.objects.exclude(x=None).order_by("label")
+    marks = TargetMark.objects.annotate(survey=F("target__survey"), label=F("target__label"))
+    mark = "label", "image", "x", "y", "line"
+    distances = KnownDistance.objects.order_by("start", "end")
+    tables: dict[str, Any] = {
+        "points": (placed, ("label", "x", "y", "z", "accuracy_xy_m", "accuracy_z_m", "is_check")),
+        "marks": (marks.order_by(*mark), mark),
+        "distances": (distances, ("start", "end", "metres", "accuracy_m")),
+    }
+    for key, (rows, columns) in tables.items():
+        for pk, *row in rows.filter(survey__in=list(inputs)).values_list("survey", *columns):
+            inputs[pk][key].append(dict(zip(columns, row, strict=True)))
+    return inputs
 
 
 def control_in(inputs: dict[str, Any]) -> Control:
@@ -127,11 +176,19 @@ def control_in(inputs: dict[str, Any]) -> Control:
 
 def changes_since(result: Reconstruction) -> list[str]:
     """Which inputs are no longer those of the result. With any, it is stale."""
-    return _changes(result.inputs, inputs_of(result.survey, result.source))
+    return changes_to_results([result])[result.pk]
 
 
-def _changes(then: dict[str, Any], now: dict[str, Any]) -> list[str]:
-    return [words for key, words in INPUTS.items() if now.get(key) != then.get(key)]
+def changes_to_results(results: Collection[Reconstruction]) -> dict[int, list[str]]:
+    """`changes_since` for many, by their ids."""
+    changes = {}
+    for source in {result.source for result in results}:
+        own = [result for result in results if result.source == source]
+        inputs = _inputs_by_survey({result.survey for result in own}, source)
+        for result in own:
+            then, now = result.inputs, inputs[result.survey_id]
+            changes[result.pk] = [w for key, w in INPUTS.items() if now.get(key) != then.get(key)]
+    return changes
 
 
 def report_of(result: Reconstruction) -> Any:

@@ -3,10 +3,9 @@
 from collections.abc import Iterable, Iterator
 from typing import Any
 
-from imaging.measured import sets_in_use
-from imaging.models import PhotoSet
+from imaging.measured import Measured, changes_to_sets, measured_in, sets_in_use
+from imaging.models import MeasurementSet, PhotoSet
 from imaging.selectors import surveys_of
-from imaging.standing import standing_of
 from models_ml.pot_days import measured_days
 from models_ml.proposed import Gallery, galleries_of
 from models_ml.selectors import photo_sets_with_progress
@@ -18,11 +17,13 @@ from trials.wording import listed
 
 def checklist(user: User, trial: Trial) -> list[Check]:
     require(user, trial, "see_treatments")
-    galleries = galleries_of(trial, measured_days(trial))
+    sets = sets_in_use(trial)
+    pots = measured_in(sets)
+    galleries = galleries_of(trial, measured_days(trial, pots))
     return [
         *record_checks(trial),
         Check("Review of proposals", tuple(_unreviewed(trial, galleries))),
-        Check("Results up to date", tuple(_stale(trial, galleries))),
+        Check("Results up to date", tuple(_stale(trial, sets, pots, galleries))),
     ]
 
 
@@ -41,13 +42,13 @@ def _unreviewed(trial: Trial, galleries: list[Gallery]) -> Iterator[Gap]:
             yield Gap(text, each.proposal_set)
 
 
-def _stale(trial: Trial, galleries: list[Gallery]) -> Iterator[Gap]:
+def _stale(
+    trial: Trial, sets: list[MeasurementSet], pots: list[Measured], galleries: list[Gallery]
+) -> Iterator[Gap]:
     surveys: Iterable[Any] = surveys_of(trial)
     changed = [(f"{s}: its result is", s.result.changes, s) for s in surveys if s.result]
-    changed += [
-        (f"{each}: the measurements are", standing_of(each.day).changes, each.day)
-        for each in sets_in_use(trial)
-    ]
+    of_sets = changes_to_sets(sets, pots)
+    changed += [(f"{each}: the measurements are", of_sets[each.pk], each.day) for each in sets]
     changed += [(f"{g.proposal_set} are", g.changes, g.proposal_set) for g in galleries]
     for what, changes, record in changed:
         if changes:

@@ -7,6 +7,7 @@ from typing import Any
 from django.core.files.storage import default_storage
 from django.db.models import F, Q
 
+from models_ml.few_plants import BOX, IS_CROP, drawn, spoken_of
 from models_ml.models import PlantScore, Specimen
 from models_ml.specimens import (
     Single,
@@ -14,7 +15,6 @@ from models_ml.specimens import (
     looks_of,
     marked_plants,
     marks_of,
-    singles_of,
     standing_scores,
 )
 from trials.access import require, rights_of
@@ -48,7 +48,8 @@ def next_to_score(user: User, trial: Trial, waiting: Collection[int] = ()) -> li
     said = list(standing_scores(trial).values_list("specimen", "rater", "damage"))
     own = {specimen for specimen, rater, _ in said if rater == user.pk} | set(waiting)
     scored = {specimen for specimen, _, damage in said if damage is not None}
-    rng, crop = np.random.default_rng(), crop_among(trial, singles_of(trial))
+    some = drawn(trial, PER_GRADE, of_each=F("grade"), where=IS_CROP)
+    rng, crop = np.random.default_rng(), crop_among(trial, spoken_of(trial, [*waiting, *some]))
     rng.shuffle(crop)  # type: ignore[arg-type]
     known, chosen = [each for each in crop if each.id in own], list[int]()
     for shared in (True, False):
@@ -89,12 +90,13 @@ def next_to_mark(user: User, trial: Trial, show: str) -> tuple[list[Single], dic
     """A grid's plants, or all the marked ones, and the trial's marks. `show` is of `SHOWN`."""
     import numpy as np
 
-    from models_ml.teaching.choosing import worth_marking
+    from models_ml.teaching.choosing import POOL, worth_marking
 
     require(user, trial, "see_photos")
     if show not in SHOWN:
         raise InputError(f"Show one of: {', '.join(SHOWN)}.")
-    singles = singles_of(trial)
+    some = [] if show == "marked" else drawn(trial, POOL // 2, of_each=F(f"{BOX}__species"))
+    singles = spoken_of(trial, some)
     marks = marks_of(trial, singles)
     if show == "marked":
         return sorted((each for each in singles if each.id in marks), key=lambda s: s.id), marks

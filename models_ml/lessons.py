@@ -10,6 +10,7 @@ from typing import Any
 from django.db.models import QuerySet
 
 from models_ml.cards import SHIPPED, weights_hash
+from models_ml.few_plants import plant_counts, singles_among, spoken_of
 from models_ml.models import AnnotationSet, Lesson, TaughtPhoto
 from models_ml.specimens import (
     ScoredPlant,
@@ -17,9 +18,6 @@ from models_ml.specimens import (
     annotated_photos,
     consensus,
     marks_of,
-    singles_in,
-    singles_of,
-    unread,
 )
 from models_ml.studio.in_use import card_for, versions_for
 from trials.access import require
@@ -135,12 +133,12 @@ class Standing:
 def standing_of(user: User, trial: Trial) -> Standing:
     require(user, trial, "see_treatments")
     photos = list(annotated_photos(trial))
-    singles, models, applied = singles_in(photos), models_of(trial), applied_lessons(trial)
+    singles, models, applied = spoken_of(trial), models_of(trial), applied_lessons(trial)
     scored, marks = consensus(trial, singles), Counter(marks_of(trial, singles).values())
-    followed = lessons_in(photos)
+    followed, (plants, unread) = lessons_in(photos), plant_counts(trial, models[DAMAGE])
     return Standing(
-        plants=len(singles),
-        unread=sum(map(len, unread(trial, models[DAMAGE]).values())),
+        plants=plants,
+        unread=unread,
         scored=len(scored),
         raters=raters_of(scored),
         marked_crop=marks[True],
@@ -183,13 +181,17 @@ def changes_by(user: User, lesson: Lesson) -> list[Change]:
     require(user, lesson.trial, "see_treatments")
     if lesson.subject != SPECIES:
         return []
-    chances, singles = content_of(lesson)["chances"], singles_of(lesson.trial)
+    chances, calls = (
+        content_of(lesson)["chances"],
+        lesson.trial.specimens.values_list("pk", "is_crop"),
+    )
+    turned = [pk for pk, was_crop in calls if (chances.get(str(pk), was_crop) >= 0.5) != was_crop]
+    singles = singles_among(lesson.trial, turned)
     marks = marks_of(lesson.trial, singles)
     changes = [
-        Change(each, not each.was_crop, chance, marks.get(each.id))
+        Change(each, not each.was_crop, chances[str(each.id)], marks.get(each.id))
         for each in singles
-        if not each.decided and (chance := chances.get(str(each.id))) is not None
-        if (chance >= 0.5) != each.was_crop
+        if not each.decided
     ]
     return sorted(changes, key=lambda change: (abs(change.chance - 0.5), change.single.id))
 

@@ -2,18 +2,18 @@
 
 import datetime as dt
 from collections import defaultdict
-from collections.abc import Collection, Sequence
+from collections.abc import Collection, Iterable, Sequence
 from dataclasses import dataclass
 from typing import TYPE_CHECKING, Any
 
 from django.db.models import QuerySet
 
-from imaging.measured import Measured, added_since, current_measurements, hash_of, sets_in_use
+from imaging.measured import Measured, added_since, best_of, hash_of, measured_in, sets_in_use
 from imaging.models import PhotoSet, Survey
 from trials.errors import InputError
 from trials.models import Assessment, Trial
 from trials.selectors.exclusions import excluded_units
-from trials.selectors.scores import unit_values
+from trials.selectors.scores import values_by_assessment
 from trials.variables import COMMON
 
 if TYPE_CHECKING:
@@ -86,16 +86,22 @@ def visual_scores(trial: Trial) -> dict[dt.date, dict[int, float]]:
         method=Assessment.Method.VISUAL, variable__unit=PHYTOTOXICITY.unit
     )
     by_date: dict[dt.date, dict[int, float]] = {}
+    values = values_by_assessment(visual)
     for assessment in sorted(visual, key=lambda each: (bool(each.part), each.pk)):
-        by_date[assessment.date] = by_date.get(assessment.date) or unit_values(assessment)
+        by_date[assessment.date] = by_date.get(assessment.date) or values[assessment.pk]
     return by_date
 
 
-def measured_days(trial: Trial) -> list[PotDay]:
-    """By date. A day that was both surveyed and photographed pot by pot is there twice."""
-    groups = defaultdict(list)
-    for values in {each.values for each in sets_in_use(trial)}:
-        for pot in current_measurements(trial, values):
+def measured_days(trial: Trial, pots: Iterable[Measured] | None = None) -> list[PotDay]:
+    """By date. A day that was both surveyed and photographed pot by pot is there twice.
+
+    `pots` are those of the sets in use, if they have been read already.
+    """
+    by_values, groups = defaultdict(list), defaultdict(list)
+    for pot in measured_in(sets_in_use(trial)) if pots is None else pots:
+        by_values[pot.values].append(pot)
+    for own in by_values.values():
+        for pot in best_of(own):
             groups[pot.date, pot.kind].append(pot)
     observed = visual_scores(trial) if groups else {}
     excluded = excluded_units(trial) if groups else set()
@@ -120,7 +126,7 @@ def chosen_days(days: Sequence[PotDay], kind: str, dates: Collection[dt.date]) -
                 f"Measure the pots of {day.date} again first. Changed: {', '.join(day.changes)}."
             )
         sets = {pot.measurement.measurement_set for pot in day.pots}
-        added = {plot for among in sets for plot in added_since(among)}
+        added = {plot for plots in added_since(sets).values() for plot in plots}
         if added := added - {pot.unit.label for pot in day.pots}:
             raise InputError(
                 f"Measure the pots of {day.date} again first. Pot {min(added)} was added since."

@@ -10,7 +10,9 @@ from collections.abc import Collection, Sequence
 from dataclasses import dataclass
 from typing import Any
 
-from django.db.models import QuerySet
+from django.db.models import BigIntegerField, Count, Exists, OuterRef, Q, QuerySet
+from django.db.models.fields.json import KT
+from django.db.models.functions import Cast
 
 from imaging.models import Measurement
 from models_ml.models import Proposal, ProposalSet
@@ -133,19 +135,24 @@ def waiting_in(trials: Collection[int]) -> Counter[ProposalSet]:
         each.pk: each
         for each in _latest(ProposalSet.objects.filter(trial__in=trials).select_related("trial"))
     }
-    current = Score.objects.filter(
-        trial__in={each.trial_id for each in sets.values()},
+    # The scores with which `Pot.done` holds.
+    decided = Score.objects.alias(
+        measurement=Cast(KT("evidence__0__measurement"), BigIntegerField()),
+        decision=KT("evidence__0__decision"),
+        key=KT("evidence__0__key"),
+    ).filter(
+        Q(decision__in=(CORRECTED, MISSING)) | Q(key=OuterRef("proposal_set__key")),
+        measurement=OuterRef("measurement"),
+        unit=OuterRef("unit"),
+        assessment__date=OuterRef("proposal_set__date"),
         assessment__method=Assessment.Method.DIGITAL,
         assessment__variable__code=PHYTOTOXICITY.code,
         successor=None,
     )
-    scores = {(s.unit_id, s.assessment.date): s for s in current.select_related("assessment")}
-    waiting: Counter[ProposalSet] = Counter()
-    for each in Proposal.objects.filter(proposal_set__in=sets, prediction__isnull=False):
-        each.proposal_set = offered = sets[each.proposal_set_id]
-        if not Pot(each, scores.get((each.unit_id, offered.date)), None).done:
-            waiting[offered] += 1
-    return waiting
+    proposed = Proposal.objects.filter(proposal_set__in=sets, prediction__isnull=False)
+    waiting = proposed.filter(~Exists(decided)).order_by("proposal_set_id")
+    counts = waiting.values_list("proposal_set").annotate(Count("pk"))
+    return Counter({sets[pk]: pots for pk, pots in counts})
 
 
 def _latest(sets: QuerySet[ProposalSet]) -> QuerySet[ProposalSet]:
@@ -154,36 +161,70 @@ def _latest(sets: QuerySet[ProposalSet]) -> QuerySet[ProposalSet]:
 
 
 def digital_assessment_on(trial: Trial, date: dt.date) -> Assessment | None:
+    return _digital_assessments(trial).get(date)
+
+
+def _digital_assessments(trial: Trial) -> dict[dt.date, Assessment]:
     digital = phytotoxicity_assessments(trial).filter(method=Assessment.Method.DIGITAL)
-    return digital.filter(date=date).first()
+    return {each.date: each for each in digital.reverse()}
 
 
 def gallery_of(proposal_set: ProposalSet, days: Sequence[PotDay]) -> Gallery:
-    date, kind = proposal_set.date, proposal_set.basis["kind"]
-    assessment = digital_assessment_on(proposal_set.trial, date)
-    current = assessment.scores.filter(successor=None) if assessment else ()
-    scores = {score.unit_id: score for score in current}
-    measured = {
-        pot.unit.pk: pot.measurement
-        for day in days
-        if (day.date, day.kind) == (date, kind)
-        for pot in day.pots
-    }
-    proposals = proposal_set.proposals.select_related(
-        "unit", "measurement__overlay", "measurement__unit"
-    )
-    pots = tuple(
-        Pot(each, scores.get(each.unit_id), measured.get(each.unit_id, each.measurement))
-        for each in proposals.order_by("unit__row", "unit__column")
-    )
-    return Gallery(proposal_set, pots, tuple(changes_under(proposal_set.basis, days)), assessment)
+    return _galleries(proposal_set.trial, [proposal_set], days)[0]
 
 
 def galleries_of(trial: Trial, days: Sequence[PotDay]) -> list[Gallery]:
     """Left out is a date whose measurements were moved away, unless it kept scores."""
     dates = {day.date for day in days}
-    galleries = (gallery_of(each, days) for each in sets_on_offer(trial))
+    galleries = _galleries(trial, list(sets_on_offer(trial)), days)
     return [each for each in galleries if each.proposal_set.date in dates or each.assessment]
+
+
+def _galleries(trial: Trial, sets: Sequence[ProposalSet], days: Sequence[PotDay]) -> list[Gallery]:
+    if not sets:
+        return []
+    digital = _digital_assessments(trial)
+    assessments = [digital[each.date] for each in sets if each.date in digital]
+    current = Score.objects.filter(assessment__in=assessments, successor=None)
+    scores = {(score.assessment_id, score.unit_id): score for score in current}
+    proposals = _proposals(trial, sets, days)
+
+    def gallery(proposal_set: ProposalSet) -> Gallery:
+        basis, assessment = proposal_set.basis, digital.get(proposal_set.date)
+        measured = {
+            pot.measurement.unit_id: pot.measurement
+            for day in days
+            if (day.date, day.kind) == (proposal_set.date, basis["kind"])
+            for pot in day.pots
+        }
+        pots = tuple(
+            Pot(
+                each,
+                scores.get((assessment.pk, each.unit_id)) if assessment else None,
+                measured.get(each.unit_id, each.measurement),
+            )
+            for each in proposals[proposal_set.pk]
+        )
+        return Gallery(proposal_set, pots, tuple(changes_under(basis, days)), assessment)
+
+    return [gallery(each) for each in sets]
+
+
+def _proposals(
+    trial: Trial, sets: Sequence[ProposalSet], days: Sequence[PotDay]
+) -> dict[int, list[Proposal]]:
+    """By set, in field order. Their measurements are mostly those that `days` holds already."""
+    by_id, units = {each.pk: each for each in sets}, trial.units.in_bulk()
+    rows = Proposal.objects.filter(proposal_set__in=sets).order_by("unit__row", "unit__column")
+    known = {pot.id: pot.measurement for day in days for pot in day.pots}
+    earlier = {each.measurement_id for each in rows if each.measurement_id} - known.keys()
+    known |= Measurement.objects.select_related("overlay", "unit").in_bulk(earlier)
+    found: dict[int, list[Proposal]] = {pk: [] for pk in by_id}
+    for each in rows:
+        each.proposal_set, each.unit = by_id[each.proposal_set_id], units[each.unit_id]
+        each.measurement = known.get(each.measurement_id or 0)
+        found[each.proposal_set_id].append(each)
+    return found
 
 
 def latest_job(trial: Trial) -> Job | None:

@@ -21,11 +21,15 @@ SEE_PHOTOS = ALL - RATER
 
 
 def knock_at(client, records, door):
-    """The response. Whatever it changed is rolled back."""
-    name, method, address, _, body = door
-    address, mark, query = address.partition("?")
+    address, mark, query = door[2].partition("?")
     record, *rest = address.split()
-    url = reverse(name, args=[records[record].pk, *rest]) + mark + query
+    url = reverse(door[0], args=[records[record].pk, *rest]) + mark + query
+    return send(client, url, records, door)
+
+
+def send(client, url, records, door):
+    """The response. Whatever it changed is rolled back."""
+    name, method, _, _, body = door
     body = body(records) if callable(body) else body
     with transaction.atomic():
         if body == "a file":

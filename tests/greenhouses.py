@@ -27,16 +27,16 @@ COLUMNS = ["green_mean", "area", "yellow_share"]
 
 
 class Greenhouse:
-    """Sixteen pots. Each of `people` has only the role that they are named for."""
+    """Four pots in each block. Each of `people` has only the role that they are named for."""
 
-    def __init__(self, people, seed=987654321):
+    def __init__(self, people, seed=987654321, blocks=4):
         self.people, self.rng = people, np.random.default_rng(seed)
         self.trial = create_trial(
             user=people.manager,
             title="Selectivity",
             crop="BRSNW",
             treatments=list(DAMAGE),
-            blocks=4,
+            blocks=blocks,
             seed=seed,
             application_date=APPLIED,
         )

@@ -1,6 +1,5 @@
 """Assessments, their scores and their results."""
 
-from collections.abc import Sequence
 from typing import Any
 
 from django.http import HttpResponse
@@ -10,7 +9,7 @@ from rest_framework import serializers
 from rest_framework.request import Request
 from rest_framework.response import Response
 
-from frontend.api.base import Endpoint, FileEndpoint, Number, Reason, Shape, text
+from frontend.api.base import Endpoint, FileEndpoint, Number, Reason, Shape, flat, text
 from trials.access import rights_of
 from trials.errors import InputError
 from trials.models import Assessment, Score, Trial, Variable
@@ -149,7 +148,7 @@ class Scores(Endpoint):
     def get(self, request: Request, pk: int) -> Response:
         """Scores with their history. A rater gets only their own."""
         assessment = self.find(Assessment)
-        return Response(self._told(assessment, list(scores_for(self.user, assessment))))
+        return Response(self._told(assessment, flat(ScoreOut, scores_for(self.user, assessment))))
 
     @extend_schema(request=EntryIn(many=True), responses={201: ScoreOut(many=True)})
     def post(self, request: Request, pk: int) -> Response:
@@ -157,10 +156,9 @@ class Scores(Endpoint):
         assessment = self.find(Assessment)
         entries = [Entry(**e) for e in self.read(EntryIn, many=True, max_length=MAX_ENTRIES)]
         scores = record_scores(user=self.user, assessment=assessment, entries=entries)
-        return Response(self._told(assessment, scores), 201)
+        return Response(self._told(assessment, ScoreOut(scores, many=True).data), 201)
 
-    def _told(self, assessment: Assessment, scores: Sequence[Score]) -> Any:
-        rows: Any = ScoreOut(scores, many=True).data
+    def _told(self, assessment: Assessment, rows: Any) -> Any:
         if not rights_of(self.user, assessment.trial).see_treatments:
             for row in rows:
                 row["correction_reason"] = blind_reason(row["correction_reason"])

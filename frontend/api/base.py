@@ -1,5 +1,7 @@
 """What all endpoints share: how a request is read, and how an error is told."""
 
+import datetime as dt
+import json
 import math
 from collections.abc import Iterator, Sequence
 from typing import IO, Any, TypeVar, cast
@@ -18,6 +20,7 @@ from rest_framework.response import Response
 from trials.access import find
 from trials.errors import ConflictError, InputError, LockedError, TooOftenError
 from trials.models import Asset, Trial, User
+from trials.sheets.dates import FAR_DATE, YEARS
 
 M = TypeVar("M", bound=Model)
 R = TypeVar("R", bound=HttpResponseBase)
@@ -32,9 +35,22 @@ CONTENT_TYPES = {
 class JsonParser(parsers.JSONParser):
     def parse(self, stream: IO[Any], media_type: Any = None, parser_context: Any = None) -> Any:
         try:
-            return super().parse(stream, media_type, parser_context)
+            return _storable(super().parse(stream, media_type, parser_context))
         except RecursionError:
             raise exceptions.ParseError("The JSON is nested too deeply.") from None
+
+
+def _storable(value: Any) -> Any:
+    """JSON can spell numbers and characters that neither PostgreSQL nor an answer can hold."""
+    try:
+        written = json.dumps(value, ensure_ascii=False, allow_nan=False).encode()
+    except UnicodeEncodeError:
+        raise exceptions.ParseError("The JSON holds half of a surrogate pair.") from None
+    except ValueError:
+        raise exceptions.ParseError("The JSON holds a number that is too large.") from None
+    if rb"\u0000" in written.replace(rb"\\", b""):
+        raise exceptions.ParseError("The JSON holds a NUL character.")
+    return value
 
 
 class Number(serializers.FloatField):
@@ -56,7 +72,11 @@ class Shape(serializers.Serializer[Any]):
     def to_internal_value(self, data: Any) -> Any:
         if isinstance(data, dict) and (unknown := data.keys() - self.fields.keys()):
             raise serializers.ValidationError({name: ["No such field."] for name in unknown})
-        return super().to_internal_value(data)
+        values = super().to_internal_value(data)
+        for name, value in values.items():
+            if isinstance(value, dt.date) and value.year not in YEARS:
+                raise serializers.ValidationError({name: [FAR_DATE]})
+        return values
 
 
 def text(max_length: int) -> serializers.CharField:
@@ -66,6 +86,15 @@ def text(max_length: int) -> serializers.CharField:
 def ring(help_text: str = "Corners, in the orthomosaic's coordinates.") -> serializers.ListField:
     """Points as x and y. They are checked where they are used, which is quicker."""
     return serializers.ListField(child=PointField(), help_text=help_text)
+
+
+def flat(shape: type[serializers.Serializer[Any]], rows: QuerySet[Any]) -> list[dict[str, Any]]:
+    """What `shape` would give for the rows, if its fields are all columns or annotations.
+
+    It makes no model instances, and so is about ten times as quick for a long list.
+    """
+    columns = {name: field.source.replace(".", "__") for name, field in shape().fields.items()}
+    return [dict(zip(columns, row, strict=True)) for row in rows.values_list(*columns.values())]
 
 
 class Reason(Shape):

@@ -1,5 +1,7 @@
 """What the rating app needs in order to work with no connection, and raters' photos."""
 
+from dataclasses import replace
+
 from django.core.exceptions import PermissionDenied
 from django.core.files.storage import default_storage
 from django.http import FileResponse, Http404
@@ -12,7 +14,7 @@ from rest_framework.request import Request
 from rest_framework.response import Response
 
 from frontend.api.assessments import AssessmentOut
-from frontend.api.base import Endpoint, FileEndpoint, Shape, download
+from frontend.api.base import Endpoint, FileEndpoint, Shape, download, flat
 from imaging.services.rating_photos import add_rating_photo
 from trials.access import find
 from trials.models import Assessment, RatingPhoto, Score, Trial
@@ -96,7 +98,9 @@ class TrialKit(Endpoint):
     @extend_schema(responses=KitOut)
     def get(self, request: Request, pk: int) -> Response:
         """The blind layout and the assessments, with your own scores and photos."""
-        return Response(KitOut(kit_of(self.user, self.find(Trial))).data)
+        kit = kit_of(self.user, self.find(Trial))
+        long = {"units": [*map(vars, kit.units)], "scores": flat(OwnScore, kit.scores)}
+        return Response(KitOut(replace(kit, units=[], scores=kit.scores.none())).data | long)
 
 
 class RatingPhotoIn(Shape):

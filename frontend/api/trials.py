@@ -7,7 +7,7 @@ from rest_framework import serializers
 from rest_framework.request import Request
 from rest_framework.response import Response
 
-from frontend.api.base import Endpoint, Reason, Shape, text
+from frontend.api.base import Endpoint, Reason, Shape, flat, text
 from frontend.api.plans import Described, Planned, PlannedTreatment, many
 from trials.access import require, rights_of
 from trials.design.layout import MAX_SEED, MAX_TREATMENTS
@@ -96,7 +96,7 @@ class Trials(Endpoint):
     @extend_schema(responses=TrialSummary(many=True), operation_id="trials_list")
     def get(self, request: Request) -> Response:
         """The trials in which you have a role."""
-        return Response(TrialSummary(Trial.objects.visible_to(self.user), many=True).data)
+        return Response(flat(TrialSummary, Trial.objects.visible_to(self.user)))
 
     @extend_schema(request=NewTrial, responses={201: TrialOut})
     def post(self, request: Request) -> Response:

@@ -1,5 +1,4 @@
 from django.urls import path
-from drf_spectacular.views import SpectacularJSONAPIView
 
 from frontend import (
     editor_urls,
@@ -38,11 +37,12 @@ from frontend.api import (
     trials,
 )
 from frontend.api.base import NoSuchEndpoint
+from frontend.api.schema import Schema
 
 app_name = "api"
 
 ENDPOINTS = (
-    ("schema", SpectacularJSONAPIView, "schema"),
+    ("schema", Schema, "schema"),
     ("tokens", tokens.Tokens, "tokens"),
     ("tokens/<int:pk>", tokens.OneToken, "token"),
     *passwords.ENDPOINTS,

@@ -3,6 +3,7 @@
 from collections import defaultdict
 from typing import Any
 
+from django.core.paginator import Page, Paginator
 from django.http import HttpRequest, HttpResponse
 from django.shortcuts import redirect, render
 from django.urls import reverse
@@ -16,12 +17,15 @@ from frontend.views.base import form_page, trial_context, user_of
 from frontend.views.statistics import checks_context
 from models_ml.notes import notes_on
 from trials.access import find, require, rights_of
-from trials.models import Assessment, Trial
+from trials.models import Assessment, Trial, Unit
 from trials.selectors.exclusions import excluded_from
 from trials.selectors.findings import details_of
+from trials.selectors.layout import with_treatments
 from trials.selectors.scores import scores_for
 from trials.selectors.sheets import source_files
 from trials.services.assessments import add_assessment, update_assessment
+
+PLOTS_A_PAGE = 80
 
 
 def new_assessment(request: HttpRequest, pk: int) -> HttpResponse:
@@ -67,6 +71,17 @@ def rate(request: HttpRequest, pk: int) -> HttpResponse:
     return rating.app(request)
 
 
+def _page_of_plots(request: HttpRequest, units: list[Unit]) -> "Page[Unit]":
+    """By treatment. `?at=plot-101` or `?at=treatment-3` chooses the page that has that row."""
+    listed = sorted(units, key=lambda unit: unit.treatment.number)
+    pages = Paginator(listed, PLOTS_A_PAGE, orphans=PLOTS_A_PAGE // 2)
+    if at := "page" not in request.GET and request.GET.get("at"):
+        for place, unit in enumerate(listed):
+            if at in (f"plot-{unit.label}", f"treatment-{unit.treatment.number}"):
+                return pages.get_page(1 + place // PLOTS_A_PAGE)
+    return pages.get_page(request.GET.get("page"))
+
+
 def results(request: HttpRequest, pk: int) -> HttpResponse:
     from trials.reports import results as printed
 
@@ -74,14 +89,15 @@ def results(request: HttpRequest, pk: int) -> HttpResponse:
     assessment = find(user, Assessment.objects.select_related("variable", "application"), pk)
     trial = assessment.trial
     found, extras = details_of(user, assessment)
-    units = list(trial.units.select_related("treatment"))
+    units = with_treatments([trial])
+    listed = _page_of_plots(request, units)
     scores = defaultdict(list)
-    history = scores_for(user, assessment)
+    history = scores_for(user, assessment).filter(unit__in=listed)
     files = source_files(trial) if any(score.source_id for score in history) else {}
     for score in history:
         scores[score.unit_id].append((score, files.get(score.source_id or 0)))
     photos = defaultdict(list)
-    for photo in assessment.photos.select_related("rater"):
+    for photo in assessment.photos.filter(unit__in=listed).select_related("rater"):
         photos[photo.unit_id].append(photo)
     texts = {label: number(value) for label, value in found.values.items()}
     page = trial_context(trial, rights_of(user, trial))
@@ -94,8 +110,9 @@ def results(request: HttpRequest, pk: int) -> HttpResponse:
         "map": layout_map(units, unblinded=True, texts=texts),
         "plots": [
             (unit, found.values.get(unit.label), scores[unit.pk], photos[unit.pk])
-            for unit in sorted(units, key=lambda unit: unit.treatment.number)
+            for unit in listed
         ],
+        "page": listed,
         "without_value": len(units) - len(found.values),
         **vars(notes_on(assessment)),
     }

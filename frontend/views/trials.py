@@ -14,14 +14,14 @@ from frontend.views.base import form_page, trial_context, user_of
 from imaging.measured import sets_in_use
 from imaging.models import PhotoSet
 from imaging.selectors import surveys_of
-from imaging.standing import standing_of
+from imaging.standing import standings_of
 from models_ml.pot_days import measured_days
 from models_ml.proposed import galleries_of
 from models_ml.selectors import photo_sets_with_progress
 from models_ml.specimens import annotated_photos
 from trials.access import find, require, rights_of
 from trials.models import Trial
-from trials.selectors.layout import design_summary, layout_origin
+from trials.selectors.layout import design_summary, layout_origin, with_treatments
 from trials.selectors.scores import assessments_with_progress
 from trials.services.planning import create_trial, update_trial
 
@@ -71,23 +71,24 @@ def trial_home(request: HttpRequest, pk: int) -> HttpResponse:
     roles = rights_of(user, trial)
     page = trial_context(trial, roles)
     rights, signed = page["rights"], page["signed"]
-    units = list(trial.units.select_related("treatment"))
+    units = with_treatments([trial])
     assessments = list(assessments_with_progress(user, trial))
     photo_sets = list(photo_sets_with_progress(trial)) if rights.see_photos else []
     surveys = surveys_of(trial) if rights.see_surveys else []
     pot_days: list[Any] = [*surveys, *(day for day in photo_sets if day.kind == PhotoSet.Kind.POTS)]
-    for day in pot_days:
-        day.standing = standing_of(day)
-    known = {day: day.standing for day in pot_days}
     sets = sets_in_use(trial) if rights.see_photos else []
-    days = measured_days(trial) if sets else []
+    standings = standings_of(pot_days, sets)
+    for day in pot_days:
+        day.standing = standings[day]
+    measured = [standings[each.day] for each in sets]
+    days = measured_days(trial, (pot for each in measured for pot in each.measurements))
     galleries = galleries_of(trial, days) if sets else []
     scoring = pot_steps(trial, rights, days, galleries)
     context = {
         **page,
         "manages": roles.manage,
         "galleries": galleries,
-        "measured": [known.get(each.day) or standing_of(each.day) for each in sets],
+        "measured": measured,
         "kinds": sorted({each.values for each in sets}),
         "plots": len(units),
         "application": trial.applications.earliest("name"),

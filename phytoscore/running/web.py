@@ -1,5 +1,6 @@
 """The web server."""
 
+import gc
 import os
 import signal
 import threading
@@ -10,6 +11,7 @@ import psutil
 from gunicorn.app.base import BaseApplication
 
 IDLE_S = 10
+YOUNG_OBJECTS = 20_000
 MAX_IDLE_BYTES = 220 * 2**20
 
 
@@ -36,6 +38,9 @@ class WebServer(BaseApplication):
         application = get_wsgi_application()
         # This loads the pages' code, for which the first request would otherwise wait.
         reverse("home")
+        # A page of thousands of rows would otherwise make the collector walk all loaded code.
+        gc.freeze()
+        gc.set_threshold(YOUNG_OBJECTS)
         return application
 
 

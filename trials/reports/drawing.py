@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Iterable
+from functools import lru_cache
 from html import escape
 
 from trials.reports.glyphs import font_runs
@@ -39,6 +40,7 @@ def text_lines(lines: list[str], x: float, middle: float, anchor: str, attribute
     )
 
 
+@lru_cache(4096)
 def _spans(line: str) -> str:
     """Typst's SVG reader finds no second font for a line with a ligature, as in "Confidor 中文"."""
     return "".join(

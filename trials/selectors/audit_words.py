@@ -59,6 +59,7 @@ UNTOLD |= {"correction_reason", "supersedes_id", "reason", "undone_reason", "und
 UNTOLD |= {"signer_id", "opened_by_id", "excluded_by_id", "undone_by_id", "file"}
 LABELS = {"pH": "pH", "sha256": "SHA-256", "asset": "File"}
 SCORED = ("value", "text", "missing_reason")
+BLANK: tuple[object, ...] = (None, "", [])
 CSV_HEADER = ("entry", "when", "who", "what", "record", "field", "old", "new", "why", "hash")
 
 
@@ -78,6 +79,7 @@ class Told:
     why: str
 
 
+@cache
 def noun_of(table: str) -> str:
     model = _models().get(table)
     return NOUNS.get(table) or (str(model._meta.verbose_name) if model else table)
@@ -117,13 +119,25 @@ def _fields(table: str) -> dict[str, "Field[Any, Any]"]:
     return {field.attname: field for field in model._meta.fields} if model else {}
 
 
+@cache
+def _relations(table: str) -> dict[str, Any]:
+    return {name: f.related_model for name, f in _fields(table).items() if f.related_model}
+
+
+@cache
+def _label(table: str, column: str) -> str:
+    field = _fields(table).get(column)
+    label = str(field.verbose_name) if field else column
+    return LABELS.get(label) or str(capfirst(label))
+
+
 def _names(entries: list[AuditEntry]) -> Names:
     wanted: dict[Any, set[Any]] = defaultdict(set)
     for entry in entries:
-        for column, field in _fields(entry.table_name).items():
-            if field.related_model:
-                rows = (entry.before or {}, entry.after or {})
-                wanted[field.related_model].update(row[column] for row in rows if row.get(column))
+        for row in filter(None, (entry.before, entry.after)):
+            for column, model in _relations(entry.table_name).items():
+                if key := row.get(column):
+                    wanted[model].add(key)
     return {
         (model, str(record.pk)): str(record)
         for model, keys in wanted.items()
@@ -141,7 +155,9 @@ def _told(trial: Trial, entry: AuditEntry, names: Names) -> Told:
 
     def words(column: str, side: Row) -> str:
         value, field = side.get(column), fields.get(column)
-        if value is not None and field and field.related_model:
+        if value is None:
+            return ""
+        if field and field.related_model:
             return names.get((field.related_model, str(value)), f"no. {value}")
         if value and isinstance(field, DateTimeField):
             return f"{trial.local(dt.datetime.fromisoformat(value)):%Y-%m-%d %H:%M:%S}"
@@ -151,21 +167,20 @@ def _told(trial: Trial, entry: AuditEntry, names: Names) -> Told:
     titled = [column for column in TITLES if row.get(column)][:1]
     parts = [("Plot " if column == "unit_id" else "") + words(column, row) for column in places]
     what = DEEDS.get((table, entry.action), f"{VERBS[entry.action]} {noun_of(table)}")
-    skipped = UNTOLD if before and after else UNTOLD | {*titled, *places}
+    skipped = {*UNTOLD} if before and after else {*UNTOLD, *titled, *places}
 
     def changes() -> Iterator[Change]:
         if table == "trials_score":
             new = next(filter(None, (_plain(row.get(column)) for column in SCORED)), "")
             label = "Missing" if row["missing_reason"] else "Score"
             yield Change(label, words("supersedes_id", row), new)
-        for column in dict.fromkeys((*fields, *row)):
-            if column in skipped or (table == "trials_score" and column in SCORED):
-                continue
-            if before.get(column) != after.get(column):
+            skipped.update(SCORED)
+        for column in fields | row:
+            was, now = before.get(column), after.get(column)
+            if was != now and column not in skipped and not (was in BLANK and now in BLANK):
                 old, new = words(column, before), words(column, after)
-                label = str(fields[column].verbose_name) if column in fields else column
                 if old or new:
-                    yield Change(LABELS.get(label) or str(capfirst(label)), old, new)
+                    yield Change(_label(table, column), old, new)
 
     if table == "trials_score" and row["supersedes_id"]:
         what = "Corrected score"

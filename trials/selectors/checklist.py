@@ -1,9 +1,10 @@
 """What a trial's own records still lack, by the contents that EPPO PP 1/181 asks of a report."""
 
-from collections import defaultdict
+from collections import Counter
 from collections.abc import Iterator
 from dataclasses import dataclass
 
+from django.contrib.postgres.aggregates import ArrayAgg
 from django.db.models import Model
 
 from trials.access import RIGHTS
@@ -103,19 +104,24 @@ def _stages(assessments: list[Assessment]) -> Iterator[Gap]:
 def _scores(trial: Trial, assessments: list[Assessment]) -> Iterator[Gap]:
     """A score that says why it is missing fills its cell, and an excluded plot needs none."""
     standing = trial.scores.filter(successor=None).exclude(missing_reason=UNDONE)
-    filled: dict[tuple[int, int], set[int]] = defaultdict(set)
-    for assessment, unit, subsample in standing.values_list("assessment", "unit", "subsample"):
-        filled[assessment, unit].add(subsample)
+    rows = standing.values_list("assessment").annotate(
+        units=ArrayAgg("unit"), subsamples=ArrayAgg("subsample")
+    )
+    filled = {
+        assessment: Counter(unit for unit, _ in set(zip(units, subsamples, strict=True)))
+        for assessment, units, subsamples in rows
+    }
     if not filled:
         yield Gap("The trial has no scores.", blocks=True)
         return
     excluded = set(trial.exclusions.filter(undone_at=None).values_list("assessment", "unit"))
     units = list(trial.units.values_list("pk", "label"))
     for each in assessments:
+        counts = filled.get(each.pk, {})
         unscored = [
             label
             for unit, label in units
-            if len(filled[each.pk, unit]) < each.subsamples
+            if counts.get(unit, 0) < each.subsamples
             and excluded.isdisjoint({(None, unit), (each.pk, unit)})
         ]
         if unscored:

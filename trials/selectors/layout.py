@@ -5,10 +5,24 @@ from dataclasses import asdict, replace
 from typing import TYPE_CHECKING, Any
 
 from trials.design.recognition import Placed
-from trials.models import Trial, Unit
+from trials.models import Treatment, Trial, Unit
 
 if TYPE_CHECKING:
     from trials.stats.analysis import Analysis
+
+
+def with_treatments(trials: Sequence[Trial], *order: str) -> list[Unit]:
+    """Their units, in field order unless another is given. They share their treatments."""
+    by_id, treatments = {t.pk: t for t in trials}, Treatment.objects.filter(trial__in=trials)
+    known = treatments.in_bulk()
+    units = list(Unit.objects.filter(trial__in=trials).order_by(*order or ("row", "column")))
+    for unit in units:
+        # Assigning the fields would check each, which takes longer than reading the unit.
+        unit._state.fields_cache = {
+            "trial": by_id[unit.trial_id],
+            "treatment": known[unit.treatment_id],
+        }
+    return units
 
 
 def placed_units(trial: Trial) -> list[Placed]:

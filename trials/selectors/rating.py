@@ -9,6 +9,7 @@ from django.db.models import QuerySet
 from trials.access import require, rights_of
 from trials.labels import label_prefix
 from trials.models import Assessment, RatingPhoto, Role, Score, Trial, Unit, User
+from trials.selectors.layout import with_treatments
 from trials.selectors.scores import own_scores, with_progress
 from trials.selectors.signing import signed_trials
 
@@ -60,7 +61,7 @@ def kit_of(user: User, trial: Trial) -> Kit:
             unit.column,
             unit.treatment.is_control if trial.show_control else None,
         )
-        for unit in walk(trial.units.select_related("treatment"))
+        for unit in walk(with_treatments([trial]))
     ]
     return Kit(
         trial,

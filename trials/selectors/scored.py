@@ -3,14 +3,17 @@
 import datetime as dt
 from collections import defaultdict
 from collections.abc import Iterable, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from functools import cached_property
+from itertools import chain
 from statistics import fmean
 
+from django.contrib.postgres.aggregates import ArrayAgg
 from django.db.models import Q
 
 from trials.models import AnalysisChoice, AnalysisPlan, Assessment, Score, Trial, Unit
 from trials.selectors.exclusions import counted
+from trials.selectors.layout import with_treatments
 from trials.variables import Kind
 
 Values = dict[int, float]
@@ -30,6 +33,7 @@ class ScoredTrial:
     units: list[Unit]
     assessments: list[Assessment]
     cells: dict[int, dict[Rater, list[Cell]]]
+    _values: dict[int, Values] = field(default_factory=dict, repr=False)
 
     @cached_property
     def control(self) -> str | None:
@@ -44,7 +48,9 @@ class ScoredTrial:
         return assessment.date > self.first_applied
 
     def values(self, assessment: Assessment) -> Values:
-        return averaged(cell for own in self.cells[assessment.pk].values() for cell in own)
+        if assessment.pk not in self._values:
+            self._values[assessment.pk] = averaged(chain(*self.cells[assessment.pk].values()))
+        return self._values[assessment.pk]
 
     def course(self, assessment: Assessment) -> list[Assessment]:
         """The same thing, assessed in the same way, on each date that has values."""
@@ -58,6 +64,9 @@ def subject_of(assessment: Assessment) -> tuple[object, ...]:
 
 def averaged(cells: Iterable[Cell]) -> Values:
     """Over raters, and then over subsamples."""
+    cells = list(cells)
+    if len(single := {unit: value for unit, _, value in cells}) == len(cells):
+        return single
     units: dict[int, dict[int, list[float]]] = defaultdict(lambda: defaultdict(list))
     for unit, subsample, value in cells:
         units[unit][subsample].append(value)
@@ -79,8 +88,7 @@ def scored_trials(trials: Sequence[Trial], only: Q | None = None) -> list[Scored
     found = {
         t.pk: ScoredTrial(t, plans.get(t.pk) or AnalysisPlan(trial=t), [], [], {}) for t in trials
     }
-    units = Unit.objects.filter(trial__in=trials).select_related("treatment")
-    for unit in units.order_by("treatment__number", "row", "column"):
+    for unit in with_treatments(trials, "treatment__number", "row", "column"):
         found[unit.trial_id].units.append(unit)
     assessments = Assessment.objects.filter(
         only or Q(), trial__in=trials, variable__kind=Kind.NUMBER
@@ -90,11 +98,11 @@ def scored_trials(trials: Sequence[Trial], only: Q | None = None) -> list[Scored
         found[each.trial_id].assessments.append(each)
         cells[each.pk] = found[each.trial_id].cells[each.pk] = defaultdict(list)
     scores = counted(Score.objects.filter(assessment__in=list(cells), value__isnull=False))
-    for assessment, rater, outsider, unit_id, subsample, value in scores.values_list(
-        "assessment", "rater", "outside_rater", "unit", "subsample", "value"
-    ):
-        assert value is not None
-        cells[assessment][None if outsider else rater, outsider].append((unit_id, subsample, value))
+    # As arrays, which are read several times as quickly as rows.
+    lines = scores.values_list("assessment", "rater", "outside_rater")
+    columns = {f"{name}_list": ArrayAgg(name) for name in ("unit", "subsample", "value")}
+    for assessment, rater, outsider, *own in lines.annotate(**columns):
+        cells[assessment][None if outsider else rater, outsider] += zip(*own, strict=True)
     return list(found.values())
 
 

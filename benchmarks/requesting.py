@@ -1,0 +1,209 @@
+"""Time every address of the access table, as someone who has every role in every trial.
+
+Reads go through a running server, each for the record on which it is slowest. Writes run in this
+process and are rolled back, so that the installation stays as it was filled.
+"""
+
+import math
+import re
+import shutil
+import statistics
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+from functools import partial
+from pathlib import Path
+from typing import Any
+
+import psutil
+from django.db import connection
+from django.test import Client
+from django.test.utils import CaptureQueriesContext
+from playwright.sync_api import sync_playwright
+
+from benchmarks.filling import PASSWORD, Records
+from benchmarks.timing import cpu_seconds, row, seconds
+from tests.addresses import DOORS, Address, addresses
+from tests.doors import send
+from tests.frontend.test_plans import PROTOCOL
+from tests.pipelines import plan
+from tests.servers import Server, family
+from trials.models import User
+
+TARGET_MS = 150
+REPEATS, FILE_REPEATS = 20, 3
+SLOW_S = 0.5
+"""What takes longer is asked once."""
+PAGES_AND_LISTS = ("text/html", "application/json")
+CHECKS = {"api:audit-chain"}
+"""They answer in JSON, but are neither page nor list: their job is to read everything again."""
+
+
+@dataclass(frozen=True)
+class Timed:
+    label: str
+    record: str
+    wall_ms: list[float]
+    cpu_ms: float
+    queries: int
+    kb: int
+
+    @property
+    def p95_ms(self) -> float:
+        return sorted(self.wall_ms)[math.ceil(0.95 * len(self.wall_ms)) - 1]
+
+
+def time_addresses(folder: Path, records: Records, only: re.Pattern[str], browser: bool) -> bool:
+    """Whether every address answered, and every page and list met the target."""
+    chosen = [a for a in addresses(records, [*_bulk(records), *DOORS]) if only.search(a.label)]
+    server = Server(folder=folder)
+    server.start()
+    try:
+        visitor = Visitor(server, records)
+        for address in chosen:
+            (visitor.read if address.method == "get" else visitor.write)(address)
+        _table("Pages and lists", visitor.pages)
+        _table("Files and checks", visitor.files)
+        _table("Writes", visitor.writes)
+        if browser:
+            visitor.load_pages()
+    finally:
+        server.stop()
+    slow = [each for each in visitor.pages if each.p95_ms > TARGET_MS]
+    print(f"\n{len(slow)} of {len(visitor.pages)} pages and lists are over {TARGET_MS} ms.")
+    for line in visitor.refused:
+        print(f"Not timed: {line}")
+    return not slow and not visitor.refused
+
+
+def _bulk(records: Records) -> list[tuple[Any, ...]]:
+    """The access table writes as little as it can. These take the place of its doors, or add."""
+    trial: Any = records["trials"]["field"]
+    scores = [{"plot": unit.label, "value": 1} for unit in trial.units.all()]
+    treatments = trial.treatments.count()
+    return [
+        ("api:trials", "post", "any", (), plan(treatments, len(scores) // treatments)),
+        ("api:scores", "post", "empty", (), scores),
+        ("api:protocols", "post", "any", (), PROTOCOL),
+        ("api:protocol-trials", "post", "any", (), {"application_date": "2026-09-01"}),
+    ]
+
+
+class Visitor:
+    def __init__(self, server: Server, records: Records) -> None:
+        self.server, self.records, self.web = server, records, server.child("web")
+        server.sign_in({"username": "manager", "password": PASSWORD})
+        self.client = Client(headers={"host": "localhost"})
+        self.client.force_login(User.objects.get(username="manager"))
+        server.http.cookies.update({name: each.value for name, each in self.client.cookies.items()})
+        self.pages: list[Timed] = []
+        self.files: list[Timed] = []
+        self.writes: list[Timed] = []
+        self.refused: list[str] = []
+        self.html: dict[str, str] = {}
+
+    def read(self, address: Address) -> None:
+        answers: dict[str, Any] = {}
+
+        def get(record: str) -> None:
+            answers[record] = self.server.http.get(self.server.url + address.urls[record])
+
+        first = {record: self._timed(partial(get, record), 1) for record in address.urls}
+        if not (fitting := self._fitting(address, answers)):
+            return
+        # The first request may have had to load a library.
+        again = {
+            record: first[record] if first[record][1] > 4000 * SLOW_S else None
+            for record in fitting
+        }
+        runs = {r: run or self._timed(partial(get, r), 1) for r, run in again.items()}
+        record = max(runs, key=lambda r: min(runs[r][0] + first[r][0]))
+        answer, (wall_ms, cpu_ms) = answers[record], runs[record]
+        kind = answer.headers["Content-Type"]
+        is_page = kind.startswith(PAGES_AND_LISTS) and address.door[0] not in CHECKS
+        is_page &= "attachment" not in answer.headers.get("Content-Disposition", "")
+        queries = 0
+        if cpu_ms < 1000 * SLOW_S:
+            repeats = REPEATS if is_page else FILE_REPEATS
+            wall_ms, cpu_ms = self._timed(partial(get, record), repeats)
+        if is_page:
+            with CaptureQueriesContext(connection) as made:
+                self.client.get(address.urls[record])
+            queries = len(made)
+        timed = Timed(address.label, record, wall_ms, cpu_ms, queries, len(answer.content) // 1000)
+        (self.pages if is_page else self.files).append(timed)
+        if kind.startswith("text/html"):
+            self.html[address.label] = address.urls[record]
+
+    def write(self, address: Address) -> None:
+        """On the first record that takes it."""
+        answers: dict[str, Any] = {}
+        known = {name: r for own in reversed(self.records.values()) for name, r in own.items()}
+
+        def post(record: str) -> None:
+            own = {address.door[2].split()[0]: self.records.get(address.kind, {}).get(record)}
+            answers[record] = send(self.client, address.urls[record], known | own, address.door)
+
+        for record in address.urls:
+            with CaptureQueriesContext(connection) as made:
+                wall_ms, cpu_ms = self._timed(partial(post, record), 1, psutil.Process())
+            if answers[record].status_code < 300:
+                queries = len(made)
+                if cpu_ms < 1000 * SLOW_S:
+                    wall_ms, cpu_ms = self._timed(partial(post, record), 1, psutil.Process())
+                self.writes.append(Timed(address.label, record, wall_ms, cpu_ms, queries, 0))
+                return
+        self._fitting(address, answers)
+
+    def _fitting(self, address: Address, answers: dict[str, Any]) -> list[str]:
+        """The records that the address is for. A photo of a pot has no plants, for example."""
+        statuses = {record: answer.status_code for record, answer in answers.items()}
+        fitting = [record for record, status in statuses.items() if status < 300]
+        if not fitting or max(statuses.values()) >= 500:
+            said = " ".join(next(iter(answers.values())).text.split())[:120]
+            self.refused.append(f"{address.label}: {statuses} {said}")
+        return fitting
+
+    def _timed(
+        self, work: Callable[[], object], repeats: int, *more: psutil.Process
+    ) -> tuple[list[float], float]:
+        """Each run's wall time, and the mean CPU time of the web server and PostgreSQL."""
+        processes = [*more, *family(self.web), *self.server.database()]
+        before = cpu_seconds(processes)
+        wall_ms = [1000 * seconds(work) for _ in range(repeats)]
+        return wall_ms, 1000 * (cpu_seconds(processes) - before) / repeats
+
+    def load_pages(self) -> None:
+        """With its scripts, styles and pictures, and with those that it does not share uncached."""
+        with sync_playwright() as playwright:
+            chromium = playwright.chromium.launch(executable_path=shutil.which("chromium"))
+            page, requests = chromium.new_page(base_url=self.server.url), []
+            page.goto(self.server.access["link"])
+            page.on("request", requests.append)
+            rows = []
+            for label, url in self.html.items():
+                requests.clear()
+                took_ms = round(1000 * seconds(partial(page.goto, url)))
+                rows.append((f"`{label}`", took_ms, len(requests)))
+        _print("In Chromium", ("ms", "Requests"), rows)
+
+
+def _table(title: str, timed: Sequence[Timed]) -> None:
+    heads = "Record", "Median ms", "95% ms", "CPU ms", "Queries", "kB"
+    rows = [
+        (
+            *(f"`{each.label}`", each.record),
+            *map(round, (statistics.median(each.wall_ms), each.p95_ms, each.cpu_ms)),
+            *(each.queries or "", each.kb or ""),
+        )
+        for each in timed
+    ]
+    _print(title, heads, rows, by=3)
+
+
+def _print(title: str, heads: Sequence[str], rows: Sequence[Any], by: int = 1) -> None:
+    if rows:
+        print()
+        row(title, *heads)
+        row(*["---"] * (1 + len(heads)))
+        for cells in sorted(rows, key=lambda cells: -cells[by]):
+            row(*cells)
