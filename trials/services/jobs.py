@@ -148,7 +148,9 @@ class Hold(Generic[W]):
     def beat(self, stopped: threading.Event) -> None:
         while not stopped.wait(HEARTBEAT_S):
             try:
-                self._held().update(heartbeat=Now())
+                # The row's trigger takes the trial's lock. Taken second, it deadlocks with a step.
+                with _changing(self.job):
+                    self._held().update(heartbeat=Now())
             except (DatabaseError, InterfaceError):
                 connection.close()
         connection.close()
