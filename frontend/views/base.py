@@ -7,7 +7,7 @@ from django.forms import BaseForm
 from django.http import HttpRequest, HttpResponse
 from django.shortcuts import redirect, render
 
-from trials.access import Rights, read_only
+from trials.access import Rights, read_only, require
 from trials.errors import InputError
 from trials.models import Trial, User
 from trials.selectors.signing import signed_version
@@ -36,6 +36,26 @@ def form_page(
     form = form_class(request.POST if request.method == "POST" else None, initial=initial)
     template = getattr(form, "page_template", "frontend/form.html")
     return filled_form(request, form, save, template, **context)
+
+
+def edit_page(
+    request: HttpRequest,
+    record: Any,
+    form_class: type[BaseForm],
+    update: Callable[..., object],
+    *,
+    then: str,
+    **context: Any,
+) -> HttpResponse:
+    """A manager's form for a record of a trial. `update` takes the user and the form's values."""
+    user = user_of(request)
+    require(user, record.trial, "manage")
+
+    def save(**values: Any) -> str:
+        update(user=user, **values)
+        return then
+
+    return form_page(request, form_class, save, initial=vars(record), trial=record.trial, **context)
 
 
 def filled_form(

@@ -2,6 +2,7 @@
 
 import json
 from collections import Counter
+from functools import partial
 from typing import Any
 
 from django.http import Http404, HttpRequest, HttpResponse
@@ -10,7 +11,7 @@ from django.urls import reverse
 
 from frontend.api.plants import annotations_json
 from frontend.forms import EditPhotoDayForm, PhotoDayForm
-from frontend.views.base import form_page, trial_context, user_of
+from frontend.views.base import edit_page, form_page, trial_context, user_of
 from frontend.views.measuring import measuring_steps
 from imaging.cameras.limits import MAX_BYTES, SUFFIXES
 from imaging.models import Capture, PhotoSet
@@ -54,18 +55,16 @@ def new_photo_set(request: HttpRequest, pk: int) -> HttpResponse:
 
 
 def edit_photo_set(request: HttpRequest, pk: int) -> HttpResponse:
-    user = user_of(request)
-    photo_set = find(user, PhotoSet, pk)
-    require(user, photo_set.trial, "manage")
-
-    def save(**values: Any) -> str:
-        update_photo_set(user=user, photo_set=photo_set, **values)
-        return reverse("photo-set", args=[pk])
-
-    page = {"trial": photo_set.trial, "heading": "When were the photos taken?"}
-    if not photo_set.captures.exists():
-        page["remove"] = reverse("api:photo-set", args=[pk])
-    return form_page(request, EditPhotoDayForm, save, initial=vars(photo_set), **page)
+    photo_set = find(user_of(request), PhotoSet, pk)
+    return edit_page(
+        request,
+        photo_set,
+        EditPhotoDayForm,
+        partial(update_photo_set, photo_set=photo_set),
+        then=reverse("photo-set", args=[pk]),
+        heading="When were the photos taken?",
+        remove=not photo_set.captures.exists() and reverse("api:photo-set", args=[pk]),
+    )
 
 
 def photo_set_page(request: HttpRequest, pk: int) -> HttpResponse:

@@ -1,5 +1,6 @@
 """A survey's inputs and job, and the marking of its control points."""
 
+from functools import partial
 from typing import Any
 
 from django.contrib import messages
@@ -9,7 +10,7 @@ from django.urls import reverse
 
 from frontend.api.control import Sighting
 from frontend.forms import EditSurveyForm, SurveyForm
-from frontend.views.base import form_page, trial_context, user_of
+from frontend.views.base import edit_page, form_page, trial_context, user_of
 from frontend.views.measuring import measuring_steps
 from imaging.models import Survey, SurveyFile
 from imaging.selectors import (
@@ -41,17 +42,16 @@ def new_survey(request: HttpRequest, pk: int) -> HttpResponse:
 
 
 def edit_survey(request: HttpRequest, pk: int) -> HttpResponse:
-    user = user_of(request)
-    survey = find(user, Survey, pk)
-    require(user, survey.trial, "manage")
-
-    def save(**values: Any) -> str:
-        return reverse("survey", args=[update_survey(user=user, survey=survey, **values).pk])
-
-    page = {"trial": survey.trial, "heading": "When was the survey made?"}
-    if not survey.files.exists():
-        page["remove"] = reverse("api:survey", args=[pk])
-    return form_page(request, EditSurveyForm, save, initial=vars(survey), **page)
+    survey = find(user_of(request), Survey, pk)
+    return edit_page(
+        request,
+        survey,
+        EditSurveyForm,
+        partial(update_survey, survey=survey),
+        then=reverse("survey", args=[pk]),
+        heading="When was the survey made?",
+        remove=not survey.files.exists() and reverse("api:survey", args=[pk]),
+    )
 
 
 def survey_page(request: HttpRequest, pk: int) -> HttpResponse:
