@@ -160,10 +160,6 @@ def _latest(sets: QuerySet[ProposalSet]) -> QuerySet[ProposalSet]:
     return offered.order_by("trial_id", "date", "-offered_at").distinct("trial_id", "date")
 
 
-def digital_assessment_on(trial: Trial, date: dt.date) -> Assessment | None:
-    return _digital_assessments(trial).get(date)
-
-
 def _digital_assessments(trial: Trial) -> dict[dt.date, Assessment]:
     digital = phytotoxicity_assessments(trial).filter(method=Assessment.Method.DIGITAL)
     return {each.date: each for each in digital.reverse()}

@@ -15,3 +15,8 @@ class LockedError(InputError):
 
 class TooOftenError(InputError):
     """A limit on rate was reached. The same request will work later."""
+
+
+def check_size(name: str, size_bytes: int, limit_bytes: int) -> None:
+    if size_bytes > limit_bytes:
+        raise InputError(f"{name} is larger than the limit of {limit_bytes // 2**20:,} MB.")

@@ -79,6 +79,10 @@ class Shape(serializers.Serializer[Any]):
         return values
 
 
+def optional_number(help_text: str | None = None) -> Number:
+    return Number(required=False, allow_null=True, help_text=help_text)
+
+
 def text(max_length: int) -> serializers.CharField:
     return serializers.CharField(max_length=max_length, required=False, allow_blank=True)
 

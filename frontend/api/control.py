@@ -5,7 +5,7 @@ from rest_framework import serializers
 from rest_framework.request import Request
 from rest_framework.response import Response
 
-from frontend.api.base import Endpoint, Number, Shape
+from frontend.api.base import Endpoint, Number, Shape, optional_number
 from frontend.api.survey_files import SurveyFileOut
 from imaging.models import KnownDistance, Survey, Target
 from imaging.services.control import (
@@ -23,18 +23,14 @@ from imaging.sightings import sightings_of
 from trials.access import require
 
 
-def optional(help_text: str = "") -> Number:
-    return Number(required=False, allow_null=True, help_text=help_text)
-
-
 class TargetShape(Shape):
     id = serializers.IntegerField(read_only=True)
     label = serializers.CharField(max_length=200)  # type: ignore[assignment]
-    x = optional("Metres, in the survey's coordinates.")
-    y = optional()
-    z = optional()
-    accuracy_xy_m = optional("A standard deviation. Estimated if null.")
-    accuracy_z_m = optional()
+    x = optional_number("Metres, in the survey's coordinates.")
+    y = optional_number()
+    z = optional_number()
+    accuracy_xy_m = optional_number("A standard deviation. Estimated if null.")
+    accuracy_z_m = optional_number()
     is_check = serializers.BooleanField(read_only=True)
 
 
@@ -43,7 +39,7 @@ class DistanceShape(Shape):
     start = serializers.CharField(max_length=200, help_text="A label, or a coded target's number.")
     end = serializers.CharField(max_length=200)
     metres = Number()
-    accuracy_m = optional()
+    accuracy_m = optional_number()
 
 
 class TargetSide(Shape):

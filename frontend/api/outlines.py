@@ -20,7 +20,7 @@ from imaging import outlined
 from imaging.models import Reconstruction
 from imaging.services.regions import save_regions, start_carrying
 from trials.access import require
-from trials.errors import InputError
+from trials.errors import InputError, check_size
 
 MAX_OUTLINES = 10_000
 MAX_FILE_BYTES = 20 * 2**20
@@ -121,8 +121,7 @@ class Polygons(Proposing):
         """Propose a file's polygons. `field` is the attribute that names them."""
         result, given = self.result(), self.read(PolygonFile)
         file = given["file"]
-        if file.size > MAX_FILE_BYTES:
-            raise InputError(f"{file.name} is over the limit of {MAX_FILE_BYTES // 2**20} MB.")
+        check_size(file.name, file.size, MAX_FILE_BYTES)
         files = {file.name: file.read()}
         for suffix in given.keys() & COMPANIONS:
             try:

@@ -6,7 +6,7 @@ from typing import Any
 from rest_framework import serializers
 
 from frontend.api.assessments import NewAssessment
-from frontend.api.base import Number, Shape, text
+from frontend.api.base import Shape, optional_number, text
 from trials.design.kinds import RANDOMISED
 from trials.design.layout import MAX_TREATMENTS
 from trials.design.plan import LETTERS, MAX_ASSESSMENTS
@@ -26,10 +26,6 @@ def many(child: serializers.Field[Any, Any, Any, Any], at_most: int, required: b
             return super().to_internal_value(data)
 
     return Bounded(child=child, max_length=at_most, required=required)
-
-
-def optional_number(help_text: str | None = None) -> Number:
-    return Number(required=False, allow_null=True, help_text=help_text)
 
 
 def flag(help_text: str | None = None) -> serializers.BooleanField:

@@ -1,6 +1,7 @@
 """Add an assessment, rate it, and read its results."""
 
 from collections import defaultdict
+from functools import partial
 from typing import Any
 
 from django.core.paginator import Page, Paginator
@@ -13,7 +14,7 @@ from frontend.forms import EditDayForm
 from frontend.layout_map import layout_map
 from frontend.templatetags.frontend import number
 from frontend.views import rating
-from frontend.views.base import form_page, trial_context, user_of
+from frontend.views.base import edit_page, form_page, trial_context, user_of
 from frontend.views.statistics import checks_context
 from models_ml.notes import notes_on
 from trials.access import find, require, rights_of
@@ -47,18 +48,16 @@ def new_assessment(request: HttpRequest, pk: int) -> HttpResponse:
 
 
 def edit_assessment(request: HttpRequest, pk: int) -> HttpResponse:
-    user = user_of(request)
-    assessment = find(user, Assessment, pk)
-    require(user, assessment.trial, "manage")
-
-    def save(**values: Any) -> str:
-        update_assessment(user=user, assessment=assessment, **values)
-        return reverse("trial", args=[assessment.trial_id])
-
-    page: dict[str, Any] = {"trial": assessment.trial, "heading": assessment.title}
-    if not assessment.scores.exists():
-        page["remove"] = reverse("api:assessment", args=[pk])
-    return form_page(request, EditDayForm, save, initial=vars(assessment), **page)
+    assessment = find(user_of(request), Assessment, pk)
+    return edit_page(
+        request,
+        assessment,
+        EditDayForm,
+        partial(update_assessment, assessment=assessment),
+        then=reverse("trial", args=[assessment.trial_id]),
+        heading=assessment.title,
+        remove=not assessment.scores.exists() and reverse("api:assessment", args=[pk]),
+    )
 
 
 def rate(request: HttpRequest, pk: int) -> HttpResponse:

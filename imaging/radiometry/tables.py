@@ -8,7 +8,7 @@ from typing import Any
 from imaging.cameras import survey3
 from imaging.radiometry.patches import Patch
 from imaging.radiometry.profiles import Profile
-from trials.errors import InputError
+from trials.errors import InputError, check_size
 from trials.sheets.numbers import read_numbers
 from trials.sheets.table import read_table
 
@@ -24,7 +24,7 @@ BANDS = tuple(
 
 def read_panel(data: bytes, name: str) -> list[Patch]:
     """A table of rectangles, or GeoJSON polygons. Each has a name and a value for each band."""
-    _check_size(data, name)
+    check_size(name, len(data), MAX_BYTES)
     if name.lower().endswith("json"):
         return _polygons(_json(data, name), name)
     try:
@@ -34,13 +34,8 @@ def read_panel(data: bytes, name: str) -> list[Patch]:
 
 
 def read_profile(data: bytes, name: str) -> Profile:
-    _check_size(data, name)
+    check_size(name, len(data), MAX_BYTES)
     return Profile.from_json(_json(data, name))
-
-
-def _check_size(data: bytes, name: str) -> None:
-    if len(data) > MAX_BYTES:
-        raise InputError(f"{name} is larger than the limit of {MAX_BYTES >> 20} MB.")
 
 
 def _json(data: bytes, name: str) -> Any:

@@ -14,7 +14,7 @@ from imaging.selectors import files_of
 from imaging.services.control import forget_file, load_control
 from imaging.services.photos import COPIES_PX, decoding
 from trials.access import require
-from trials.errors import ConflictError, InputError
+from trials.errors import ConflictError, InputError, check_size
 from trials.models import User
 from trials.scratch import scratch_folder
 from trials.services.changes import changing, saved
@@ -46,8 +46,7 @@ def checked_name(name: str, role: str) -> str:
 
 
 def require_size(name: str, role: str, size: int) -> None:
-    if size > MAX_BYTES[role]:
-        raise InputError(f"{name} is larger than the limit of {MAX_BYTES[role] // 2**20:,} MB.")
+    check_size(name, size, MAX_BYTES[role])
 
 
 def add_whole_file(

@@ -95,7 +95,7 @@ def test_an_attachment_is_kept_once_and_only_ever_downloaded(api, manager, trial
     assert attach(b"<script>", 200) == attachment
     assert "is empty" in attach(b"", 400)["detail"]
     monkeypatch.setattr(records, "MAX_ATTACHMENT_BYTES", 4)
-    assert "over the limit" in attach(b"12345", 400)["detail"]
+    assert "larger than the limit" in attach(b"12345", 400)["detail"]
     response = manager.get(reverse("api:attachment", args=[attachment["id"]]))
     assert response["Content-Disposition"].startswith("attachment;")
     assert response.getvalue() == b"<script>"

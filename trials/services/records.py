@@ -5,7 +5,7 @@ from pathlib import PureWindowsPath
 from typing import IO, Any
 
 from trials.access import require
-from trials.errors import InputError
+from trials.errors import InputError, check_size
 from trials.models import Attachment, Conditions, Deviation, Trial, User
 from trials.selectors.records import conditions_of
 from trials.services.changes import amended, changing, saved
@@ -49,8 +49,7 @@ def add_attachment(
     data = content.read(MAX_ATTACHMENT_BYTES + 1)
     if not data:
         raise InputError(f"{name} is empty.")
-    if len(data) > MAX_ATTACHMENT_BYTES:
-        raise InputError(f"{name} is over the limit of {MAX_ATTACHMENT_BYTES // 2**20} MB.")
+    check_size(name, len(data), MAX_ATTACHMENT_BYTES)
     with changing(trial.pk, by=user):
         asset = store(trial, data, hashlib.sha256(data).hexdigest())
         if known := trial.attachments.filter(asset=asset, name=name, removed=False).first():
