@@ -30,7 +30,7 @@ def make(target, source, room):
         sys.exit(made.stderr)
     with tarfile.open(target, "x:xz") as archive:
         for path in (expected, *sorted(backups.glob("[!.]*"))):
-            archive.add(path, path.relative_to(room))
+            archive.add(path, path.name)
     manifest = Path(json.loads(made.stdout)["backup"], "manifest.json")
     tables = json.loads(manifest.read_text())["tables"]
     empty = [table["name"] for table in tables if not table["rows"]]
