@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from functools import cached_property
 from typing import Any
 
-from django.db.models import Count, F, OuterRef, Q
+from django.db.models import Count, F, OuterRef, Q, Subquery
 from django.urls import reverse
 from django.utils import timezone
 
@@ -89,7 +89,8 @@ def _assessments(user: User, manages: set[int], rates: set[int], until: dt.date)
     units = Unit.objects.filter(trial=OuterRef("trial")).order_by().values("trial")
     planned = Assessment.objects.filter(trial__in=trials, date__lte=until)
     planned = planned.exclude(method=Assessment.Method.DIGITAL).select_related("trial")
-    sized = with_progress(user, planned).annotate(size=units.annotate(n=Count("pk")).values("n"))
+    sizes = Subquery(units.annotate(n=Count("pk")).values("n"))
+    sized = with_progress(user, planned).annotate(size=sizes)
     # These are closed in every time zone, and are most of a season's.
     past = Q(date__lt=timezone.now().date() - dt.timedelta(days=1), scored=F("size"))
     each: Any
