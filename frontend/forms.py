@@ -10,6 +10,7 @@ from trials import eppo
 from trials.errors import TooOftenError
 from trials.models import Role
 from trials.models.plan import time_zones
+from trials.sheets.dates import FAR_DATE, YEARS
 
 
 class Form(forms.Form):
@@ -23,6 +24,11 @@ class DateField(forms.DateField):
 
     widget = forms.DateInput(attrs={"type": "date"}, format="%Y-%m-%d")
     input_formats = ["%Y-%m-%d"]
+
+    def validate(self, value: Any) -> None:
+        super().validate(value)
+        if value and value.year not in YEARS:
+            raise forms.ValidationError(FAR_DATE)
 
 
 class NumberField(forms.FloatField):

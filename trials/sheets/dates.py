@@ -9,6 +9,7 @@ from trials.sheets.numbers import MISSING
 
 DAY_FIRST, MONTH_FIRST = "day-first", "month-first"
 YEARS = range(1900, 2200)
+FAR_DATE = f"The year must be from {YEARS[0]} to {YEARS[-1]}."
 FORMATS = {
     None: ("%Y %m %d", "%d %b %Y", "%d %B %Y", "%b %d %Y", "%B %d %Y", "%d %b %y"),
     DAY_FIRST: ("%d %m %Y", "%d %m %y"),
