@@ -62,6 +62,6 @@ class Email(Endpoint):
 
 ENDPOINTS = (
     ("password-resets", Resets, "password-resets"),
-    ("password-resets/<secret>", OneReset, "password-reset"),
+    ("password-resets/<str:secret>", OneReset, "password-reset"),
     ("me/email", Email, "email"),
 )

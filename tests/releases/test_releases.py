@@ -77,12 +77,12 @@ def without_additions(now, then):
 
 
 def crawled(client):
-    """Follows links and pictures from the home page. Of each kind, it opens two."""
+    """Follows links and pictures from the home page. Of each kind, it opens three."""
     waiting, opened = ["/"], {}
     while waiting:
         address = waiting.pop(0)
         kind = opened.setdefault(resolve(address.partition("?")[0]).view_name, [])
-        if len(kind) == 2 or address in kind or (kind and "?" in address):
+        if len(kind) == 3 or address in kind or (kind and "?" in address):
             continue
         kind.append(address)
         response = client.get(address)
@@ -90,7 +90,7 @@ def crawled(client):
         if response.status_code == 200 and response["Content-Type"].startswith("text/html"):
             links = r'(?:href="(?!/api/)|src=")(/(?!static/)[^"#]*)'
             waiting += map(html.unescape, re.findall(links, response.text))
-    assert {"results", "signing", "review", "reconstruction", "fit", "audit"} <= set(opened)
+    assert not {"results", "signing", "review", "reconstruction", "fit", "audit"} - set(opened)
     return [addresses[0] for addresses in opened.values()]
 
 
