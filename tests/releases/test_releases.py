@@ -102,7 +102,9 @@ def check_closed_to_others(manager, addresses):
     client = Client()
     client.force_login(colleague)
     for address in addresses:
-        if "pk" in resolve(address.partition("?")[0]).kwargs:
+        route = resolve(address.partition("?")[0])
+        # The shipped models belong to no trial.
+        if "pk" in route.kwargs and route.view_name != "model-version":
             assert client.get(address).status_code == 404, address
 
 
