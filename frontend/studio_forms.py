@@ -9,6 +9,7 @@ from django import forms
 from frontend.forms import Form, NumberField
 from models_ml.models import ModelVersion
 from models_ml.training.settings import BACKBONES, PRESETS
+from trials import eppo
 from trials.models import Trial
 
 PRESET_NAMES = {
@@ -80,6 +81,24 @@ class UploadForm(Form):
                 "tick. With none, it is yours alone.",
             ),
         }
+
+
+class DatasetUploadForm(UploadForm):
+    suggestions = {"crops": eppo.suggestions("crop")}
+
+    def __init__(self, *args: Any, **kwargs: Any) -> None:
+        super().__init__(*args, **kwargs)
+        self.fields["crops"] = forms.CharField(
+            label="Crop, for damage",
+            max_length=500,
+            required=False,
+            widget=forms.TextInput({"list": "crops", "autocomplete": "off"}),
+            help_text="Its EPPO code, or several with commas. The model will score these only.",
+        )
+        self.order_fields(["file", "name", "crops"])
+
+    def clean_crops(self) -> list[str]:
+        return [crop for crop in self.cleaned_data["crops"].split(",") if crop.strip()]
 
 
 class TrainingForm(Form):

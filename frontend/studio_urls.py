@@ -28,6 +28,7 @@ ENDPOINTS = (
     ("model-jobs", studio.ModelJobs, "model-jobs"),
     ("model-jobs/<int:pk>", studio.OneModelJob, "model-job"),
     ("model-jobs/<int:pk>/resume", studio.ResumeTraining, "resume-training"),
+    ("model-jobs/<int:pk>/discard", studio.DiscardJob, "discard-job"),
     ("models", model_versions.ModelVersions, "models"),
     ("models/<int:pk>", model_versions.OneModelVersion, "model-version"),
     ("models/<int:pk>/model.zip", model_versions.ModelFile, "model-file"),

@@ -8,9 +8,8 @@ from typing import Any
 
 import numpy as np
 import yaml
-from PIL import Image
 
-from imaging.cameras.photos import files_in, photos_in
+from imaging.cameras.photos import file_bytes, files_in, opened, photos_in
 from imaging.pixels import Array
 from trials.crops import canonical
 from trials.errors import InputError
@@ -42,7 +41,8 @@ class ScoredImage:
     def tissue(self) -> Array | None:
         if self.mask is None:
             return None
-        mask = np.asarray(Image.open(self.mask))
+        with opened(file_bytes(self.mask, str(self.mask)), str(self.mask)) as image:
+            mask = np.asarray(image)
         if mask.ndim != 2 or mask.max() > 2:
             raise InputError(f"{self.mask} must have one band: 0 background, 1 leaf, 2 damage.")
         return mask
@@ -79,10 +79,13 @@ def boxed_images(folder: Path, split: str) -> list[BoxedImage]:
 def _class_names(folder: Path) -> dict[int, str]:
     try:
         names = yaml.safe_load((folder / "data.yaml").read_bytes())["names"]
-    except (FileNotFoundError, KeyError, TypeError, yaml.YAMLError):
-        raise InputError(f"{folder} has no data.yaml that gives the classes' names.") from None
-    pairs = names.items() if isinstance(names, dict) else enumerate(names)
-    return {int(index): canonical(str(name)) for index, name in pairs}
+        named = dict(enumerate(names)) if isinstance(names, list) else dict(names)
+        # As text, a list of YAML's aliases to lists could fill the memory.
+        if not any(isinstance(name, list | dict) for name in named.values()):
+            return {int(index): canonical(str(name)) for index, name in named.items()}
+    except (FileNotFoundError, KeyError, TypeError, ValueError, yaml.YAMLError):
+        pass
+    raise InputError(f"{folder} has no data.yaml that gives the classes' names.")
 
 
 def scored_images(folder: Path, split: str) -> list[ScoredImage]:
@@ -119,13 +122,19 @@ def description(folder: Path) -> dict[str, Any]:
     about = folder / "about.json"
     try:
         said = json.loads(about.read_bytes()) if about.exists() else {}
-        if all(isinstance(value, ABOUT[key]) for key, value in said.items()):
-            return dict(said)
-    except (ValueError, KeyError, AttributeError):
+        lists = [said.get("species", []), said.get("credits", []), *said.get("limits", {}).values()]
+        if all(isinstance(v, ABOUT[key]) for key, v in said.items()) and all(map(texts, lists)):
+            crops = {"species": list(dict.fromkeys(map(canonical, lists[0])))}
+            return dict(said) | (crops if "species" in said else {})
+    except (ValueError, KeyError, AttributeError, RecursionError):
         pass
     raise InputError(
         f"{about} may hold a licence, lists of species and credits, and limits by crop."
     )
+
+
+def texts(value: Any) -> bool:
+    return isinstance(value, list) and all(isinstance(each, str) for each in value)
 
 
 def labels_hash(folder: Path) -> str:

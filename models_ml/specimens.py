@@ -8,9 +8,10 @@ from typing import TYPE_CHECKING, Any
 
 from django.db.models import QuerySet
 
-from models_ml.models import AnnotationSet, PlantMark, PlantScore, Reading, Specimen
+from models_ml.models import AnnotationSet, Box, PlantMark, PlantScore, Reading, Specimen
 from models_ml.plants import Annotated, Origin
 from models_ml.selectors import plants_in
+from trials.crops import WEED
 from trials.models import Trial
 
 if TYPE_CHECKING:
@@ -143,14 +144,29 @@ def looks_of(singles: Sequence[Single]) -> "Array":
 
 
 def marked_plants(singles: Sequence[Single], marks: dict[int, bool]) -> "Marked":
-    """As they were before any teaching, so that a lesson does not inherit the last one's errors."""
+    """As they were before any teaching, so that a lesson does not inherit the last one's errors.
+
+    A plant that was marked in its photo is as the detector called it, or the check would be told
+    the answer. If the detector never saw that box, it teaches and is not checked.
+    """
     import numpy as np
 
     from models_ml.teaching.marks import Marked
 
-    is_crop = [each.is_crop if each.decided else each.was_crop for each in singles]
+    own = {each.id: each for each in singles if each.decided and each.id in marks}
+    called = _first_calls(own.values())
+    is_crop = [called.get(s.id, s.is_crop) if s.decided else s.was_crop for s in singles]
     marked = [marks.get(each.id, np.nan) for each in singles]
-    return Marked(looks_of(singles), np.array(is_crop, bool), np.array(marked, float))
+    unseen = np.array([each.id in own and each.id not in called for each in singles], bool)
+    return Marked(looks_of(singles), np.array(is_crop, bool), np.array(marked, float), unseen)
+
+
+def _first_calls(singles: Collection[Single]) -> dict[int, bool]:
+    """Whether the detector called each the crop, of those whose box it proposed."""
+    ids = {(each.photo.pk, *each.plant.box): each.id for each in singles}
+    first = Box.objects.filter(annotations__in={each.photo.pk for each in singles}, added_in=1)
+    rows = first.values_list("annotations", *CORNERS, "species")
+    return {ids[row[:5]]: row[5] != WEED for row in rows if row[:5] in ids}
 
 
 def outputs_of(singles: Sequence[Single], model: str) -> tuple[list[int], "Outputs"]:

@@ -41,6 +41,7 @@ def scored_files():
 
     rows = [f"images/{n}.jpg,{10 * n},g{n},{'val' if n > 2 else 'train'}" for n in range(5)]
     files = {f"images/{n}.jpg": plain_jpeg(100 + n) for n in range(5)}
+    files["about.json"] = '{"species": ["BRSNW"]}'
     return files | {"labels.csv": "\n".join(["image,damage,group,split", *rows])}
 
 

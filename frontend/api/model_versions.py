@@ -10,6 +10,7 @@ from frontend.api.base import Endpoint, FileEndpoint, Shape, attached
 from frontend.api.studio import JPEG, ZIP, ModelJobOut, Uploading, ZipUpload, ids, picture, zip_name
 from models_ml.models import ModelVersion, Promotion, Validation
 from models_ml.services import versions
+from models_ml.services.removing import remove_version
 from models_ml.services.validating import start_validating
 from models_ml.studio.archives import zipped
 from models_ml.studio.in_use import folder_of, versions_for
@@ -56,6 +57,12 @@ class OneModelVersion(Endpoint):
     def get(self, request: Request, pk: int) -> Response:
         """A version with its card."""
         return Response(ModelVersionOut(one(versions_of(self.user), pk)).data)
+
+    @extend_schema(responses={204: None})
+    def delete(self, request: Request, pk: int) -> Response:
+        """Remove it and delete its files, unless it is promoted or has scored a trial's photos."""
+        remove_version(user=self.user, version=one(versions_of(self.user), pk))
+        return Response(status=204)
 
 
 class ModelFile(FileEndpoint):

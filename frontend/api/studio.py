@@ -17,6 +17,7 @@ from models_ml.models import Dataset, StudioJob, Validation
 from models_ml.models.studio import Network
 from models_ml.services import training
 from models_ml.services.datasets import start_freezing, upload_dataset
+from models_ml.services.removing import discard_job, remove_dataset
 from models_ml.studio.selectors import datasets_of, jobs_of, named_in_request, one, versions_of
 from models_ml.studio.store import stored_name
 from models_ml.training.settings import BACKBONES, PRESETS
@@ -97,19 +98,28 @@ class ZipUpload(Shape):
     trials = ids(required=False, help_text="Whose data it holds. With none, it is yours alone.")
 
 
+class DatasetUpload(ZipUpload):
+    crops = serializers.ListField(
+        child=serializers.CharField(max_length=100),
+        max_length=100,
+        required=False,
+        help_text="For damage: EPPO codes, in place of the `species` of its about.json.",
+    )
+
+
 class Uploading(Endpoint):
     parser_classes = [MultiPartParser]
 
-    def upload(self) -> dict[str, Any]:
-        given = self.read(ZipUpload)
+    def upload(self, shape: type[ZipUpload] = ZipUpload) -> dict[str, Any]:
+        given = self.read(shape)
         return {"user": self.user, "file_name": given["file"].name, **given}
 
 
 class UploadDataset(Uploading):
-    @extend_schema(request=ZipUpload, responses={202: ModelJobOut})
+    @extend_schema(request=DatasetUpload, responses={202: ModelJobOut})
     def post(self, request: Request) -> Response:
         """A ZIP of a folder that `phytoscore train` reads. A job checks it and freezes it."""
-        return Response(ModelJobOut(upload_dataset(**self.upload())).data, 202)
+        return Response(ModelJobOut(upload_dataset(**self.upload(DatasetUpload))).data, 202)
 
 
 class OneDataset(Endpoint):
@@ -117,6 +127,12 @@ class OneDataset(Endpoint):
     def get(self, request: Request, pk: int) -> Response:
         """A dataset, with its numbers by split."""
         return Response(DatasetOut(one(datasets_of(self.user), pk)).data)
+
+    @extend_schema(responses={204: None})
+    def delete(self, request: Request, pk: int) -> Response:
+        """Remove it and delete its files, unless a version was trained on it."""
+        remove_dataset(user=self.user, dataset=one(datasets_of(self.user), pk))
+        return Response(status=204)
 
 
 class DatasetFile(FileEndpoint):
@@ -193,3 +209,11 @@ class ResumeTraining(Endpoint):
         """Go on with cancelled or failed training, from its checkpoint."""
         job = training.resume(user=self.user, job=one(jobs_of(self.user), pk))
         return Response(ModelJobOut(job).data, 202)
+
+
+class DiscardJob(Endpoint):
+    @extend_schema(request=None, responses={204: None})
+    def post(self, request: Request, pk: int) -> Response:
+        """Take a job that has stopped off the list, and delete its checkpoint."""
+        discard_job(user=self.user, job=one(jobs_of(self.user), pk))
+        return Response(status=204)

@@ -6,7 +6,7 @@ from typing import Any
 
 from django import template
 
-from trials.crops import describe
+from trials.crops import WEED, describe
 from trials.models import Trial
 from trials.reports.figures import ABSENT, days_after, significant
 from trials.reports.palette import treatment_colour
@@ -16,6 +16,11 @@ register = template.Library()
 register.filter("crop", describe)
 register.filter("days_after", days_after)
 register.filter("colour", treatment_colour)
+
+
+@register.filter
+def crops(species: list[str]) -> str:
+    return ", ".join(describe(name) for name in species if name != WEED)
 
 
 @register.filter

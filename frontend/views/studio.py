@@ -10,7 +10,7 @@ from django.shortcuts import render
 from django.urls import reverse
 
 from frontend.model_report import STAGES, comparison, curves_of, diagnostics_of, stated_in
-from frontend.studio_forms import DatasetForm, TrainingForm, UploadForm
+from frontend.studio_forms import DatasetForm, DatasetUploadForm, TrainingForm, UploadForm
 from frontend.views.base import filled_form, user_of
 from models_ml.models import ModelVersion, StudioJob
 from models_ml.models.studio import trials_where
@@ -125,7 +125,8 @@ def job_page(request: HttpRequest, pk: int) -> HttpResponse:
         "stage": STAGES.get(job.stage, "Starting"),
         "is_training": is_training,
         "curves": curves_of(job.summary, given["kind"], given["minutes"]) if is_training else [],
-        "resumable": is_training and job.status in STOPPED,
+        "stopped": job.status in STOPPED,
+        "start": ModelVersion.objects.filter(pk=given.get("start")).first(),
         "manages": manages(user, job),
     }
     return render(request, "frontend/studio/job.html", context)
@@ -153,7 +154,7 @@ def dataset_upload(request: HttpRequest) -> HttpResponse:
 
     return filled_form(
         request,
-        UploadForm(*_given(request), trials=_managed(user)),
+        DatasetUploadForm(*_given(request), trials=_managed(user)),
         save,
         FORM,
         heading="Upload a dataset",
@@ -186,8 +187,9 @@ def training_form(request: HttpRequest, pk: int) -> HttpResponse:
     user = user_of(request)
     dataset = one(datasets_of(user), pk)
     require_manager(user, dataset)
-    usual = (shipped_versions(user) | versions_for(user))[dataset.kind]
-    versions = versions_of(user).filter(kind=dataset.kind)
+    shipped, versions = shipped_versions(user), versions_of(user).filter(kind=dataset.kind)
+    promoted = versions_for(user, next(iter(dataset.summary["crops"]), None)).get(dataset.kind)
+    usual = promoted if promoted and promoted in versions else shipped[dataset.kind]
     initial = {"name": dataset.name, "start": usual.pk}
 
     def save(start: int | None, **values: Any) -> str:

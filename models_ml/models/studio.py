@@ -2,13 +2,14 @@
 
 from typing import Any, Self
 
+import pgtrigger
 from django.db import models
 from django.db.models import Exists, OuterRef, Q
 
 from models_ml.cards import Card
 from trials.access import RIGHTS
 from trials.models import Organisation, Trial, User
-from trials.models.audit import append_only
+from trials.models.audit import append_only, only_changing
 from trials.models.jobs import Work
 
 
@@ -33,15 +34,22 @@ class Sourced(models.QuerySet[Any]):
             **{self.model._meta.model_name: OuterRef("pk")}
         )
         closed = link.exclude(trial__in=trials_where(user, "see_treatments"))
-        return self.filter(
-            ~Exists(closed), Q(keeper=None) | Q(keeper=user), organisation=user.organisation_id
-        )
+        standing = self.filter(organisation=user.organisation_id, removed_at=None)
+        return standing.filter(~Exists(closed), Q(keeper=None) | Q(keeper=user))
+
+
+def frozen() -> list[Any]:
+    """A removed row is only marked, since it still tells what later versions have learnt from."""
+    no_delete = pgtrigger.Protect(name="no_delete", operation=pgtrigger.Delete)
+    return [only_changing("removed_at", "removed_by_id"), no_delete]
 
 
 class Confidential(models.Model):
     organisation = models.ForeignKey(Organisation, models.PROTECT, related_name="+")
     trials = models.ManyToManyField(Trial, related_name="+", blank=True)
     keeper = models.ForeignKey(User, models.PROTECT, null=True, blank=True, related_name="+")
+    removed_by = models.ForeignKey(User, models.PROTECT, null=True, blank=True, related_name="+")
+    removed_at = models.DateTimeField(null=True, blank=True)
 
     objects = Sourced.as_manager()
 
@@ -65,7 +73,7 @@ class Dataset(Confidential):
 
     class Meta:
         ordering = ["-id"]
-        triggers = [append_only()]
+        triggers = frozen()
 
     def __str__(self) -> str:
         return self.name
@@ -89,7 +97,7 @@ class ModelVersion(Confidential):
 
     class Meta:
         ordering = ["-id"]
-        triggers = [append_only()]
+        triggers = frozen()
         constraints = [
             models.UniqueConstraint(
                 fields=["organisation", "files"], condition=Q(origin="shipped"), name="shipped_once"

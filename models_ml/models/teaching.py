@@ -10,18 +10,12 @@ from imaging.models import Capture
 from imaging.models.photos import random_id
 from models_ml.models.plants import AnnotationSet
 from trials.models import Asset, Job, Trial, User
-from trials.models.audit import append_only, audited, locked, no_truncate, recording
+from trials.models.audit import append_only, audited, locked, no_truncate, only_changing, recording
 
 
 def derived() -> list[Any]:
     """For rows that a job works out from records, which are on record through that job."""
     return [recording("audit", pgtrigger.Delete), locked(), no_truncate()]
-
-
-def only_changing(*columns: str) -> Any:
-    rest = "".join(f" - '{column}'" for column in columns)
-    condition = pgtrigger.Condition(f"(to_jsonb(OLD){rest} <> to_jsonb(NEW){rest})")
-    return pgtrigger.Protect(name="only_changing", operation=pgtrigger.Update, condition=condition)
 
 
 class Specimen(models.Model):

@@ -1,15 +1,18 @@
 """Freeze a dataset, from trials or from an archive."""
 
+import json
 import uuid
 from collections.abc import Sequence
 from pathlib import Path, PurePosixPath
 from typing import IO, Any
+from zipfile import ZipFile
 
 from django.core.files.base import File
 from django.core.files.storage import default_storage
 from django.db import transaction
 
 from imaging.cameras.limits import SUFFIXES
+from models_ml.exchange.species import species_named
 from models_ml.models import Dataset, StudioJob
 from models_ml.models.studio import trials_where
 from models_ml.studio import archives
@@ -17,12 +20,14 @@ from models_ml.studio.jobs import Held, derived, kept_as, new_job, sent, workroo
 from models_ml.studio.selectors import FREEZING, named_in_request, require_manager
 from models_ml.studio.splits import split_plots
 from models_ml.studio.store import fetch_kept, fetch_to, hash_of, keep
+from trials.crops import ALL_PLANTS, WEED
 from trials.errors import InputError
 from trials.models import Trial, User
 
 LANDMARKS = {"detector": "data.yaml", "damage": "labels.csv"}
 KEPT_SUFFIXES = (*SUFFIXES, ".txt", ".csv", ".yaml", ".json", ".md")
 MARK_LENGTH = 16
+MAX_ABOUT_BYTES = 2**20
 Origins = dict[Path, tuple[str, str]]
 """Each image's photo and plot."""
 
@@ -51,9 +56,18 @@ def start_freezing(
 
 
 def upload_dataset(
-    *, user: User, file: IO[bytes], file_name: str, name: str = "", trials: Sequence[int] = ()
+    *,
+    user: User,
+    file: IO[bytes],
+    file_name: str,
+    name: str = "",
+    trials: Sequence[int] = (),
+    crops: Sequence[str] = (),
 ) -> StudioJob:
-    """It is open to the managers and viewers of `trials`, or without any to the uploader alone."""
+    """It is open to the managers and viewers of `trials`, or without any to the uploader alone.
+
+    `crops` are those of a damage dataset, in place of the `species` of its `about.json`.
+    """
     chosen = managed_trials(user, trials)
     with archives.opened(file, file_name) as archive:
         names = {PurePosixPath(path.replace("\\", "/")).name for path in archive.namelist()}
@@ -62,13 +76,34 @@ def upload_dataset(
             raise InputError(
                 f"{file_name} needs either data.yaml, for a detector, or labels.csv, for damage."
             )
-        archives.members_beside(archive, LANDMARKS[kinds[0]], file_name)
+        members = archives.members_beside(archive, LANDMARKS[kinds[0]], file_name)
+        about = _about(archive, members, kinds[0], crops)
     file.seek(0)
     waiting = f"organisations/{user.organisation_id}/uploads/{uuid.uuid4().hex}"
     default_storage.save(waiting, File(file))
     choices = {"kind": kinds[0], "split_by": "upload", "upload": waiting, "file_name": file_name}
+    choices["about"] = json.dumps(about, sort_keys=True)
     job = new_job(user, FREEZING, name or PurePosixPath(file_name).stem, parameters=choices)
     return sent(kept_as(job, user, chosen, private=not chosen))
+
+
+def _about(
+    archive: ZipFile, members: archives.Members, kind: str, crops: Sequence[str]
+) -> dict[str, Any]:
+    """A model that is not told its crops would, once promoted, score the wrong trials."""
+    from models_ml.datasets import description
+
+    with workroom() as room:
+        archives.extract(archive, members, room, only={"about.json": MAX_ABOUT_BYTES})
+        about = description(room)
+    if kind == "damage":
+        named = {species_named(crop.strip()) or "" for crop in crops or about.get("species", [])}
+        about["species"] = sorted(named)
+        if not named or named & {"", WEED, ALL_PLANTS}:
+            raise InputError(
+                "Give the crop whose damage was scored as its EPPO code, such as BRSNN for rape."
+            )
+    return about
 
 
 def managed_trials(user: User, pks: Sequence[int]) -> list[Trial]:
@@ -117,6 +152,7 @@ def _unpack_upload(job: StudioJob, folder: Path) -> Origins:
         members = archives.members_beside(archive, LANDMARKS[job.parameters["kind"]], name)
         wanted = {n: member for n, member in members.items() if n.lower().endswith(KEPT_SUFFIXES)}
         archives.extract(archive, wanted, folder)
+    (folder / "about.json").write_text(job.parameters["about"], "utf-8")
     return {}
 
 
@@ -143,7 +179,7 @@ def _write_from_trials(held: Held, folder: Path) -> Origins:
 
 
 def _freeze(held: Held, folder: Path, origins: Origins) -> None:
-    from models_ml.studio.contents import examples, images_in, tally
+    from models_ml.studio.contents import crops_in, examples, images_in, tally
 
     job, kind = held.job, held.job.parameters["kind"]
     images = images_in(folder, kind)
@@ -167,6 +203,7 @@ def _freeze(held: Held, folder: Path, origins: Origins) -> None:
         split_by=job.parameters["split_by"],
         summary={
             "splits": splits,
+            "crops": crops_in(folder, everything),
             "with_bulk": kind == "detector" and job.parameters.get("with_bulk", False),
             "rendered": bool(origins) and job.trials.filter(rendered=True).exists(),
         },

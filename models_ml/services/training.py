@@ -164,7 +164,8 @@ def _store_checkpoint(job: StudioJob, file: Path, fields: dict[str, Any]) -> Non
         default_storage.save(name, File(content))
     new = {"name": name, "sha256": hash_of(file), "done": fields.get("done", job.done)}
     file.unlink()
-    if StudioJob.objects.filter(pk=job.pk, attempt=job.attempt).update(checkpoint=new, stalls=0):
+    ours = StudioJob.objects.filter(pk=job.pk, attempt=job.attempt, removed_at=None)
+    if ours.update(checkpoint=new, stalls=0):
         job.checkpoint, new = new, job.checkpoint
     _drop(new)
 

@@ -22,10 +22,9 @@ from models_ml.studio.store import hash_of, keep
 from trials.errors import InputError
 from trials.models import User
 
-FILES = ("card.json", "model.onnx", "model.safetensors")
+FILES = {"card.json": 2**20, "model.onnx": 400 * 2**20, "model.safetensors": 400 * 2**20}
+"""With the most bytes that an upload's may have."""
 SHIPPED_NAMES = {"detector": "Shipped detector", "damage": "Shipped damage model"}
-MAX_CARD_BYTES = 2**20
-MAX_MODEL_BYTES = 400 * 2**20
 
 
 def shipped_versions(user: User) -> dict[str, ModelVersion]:
@@ -80,12 +79,7 @@ def upload_version(
                     f"{file_name} has no model.onnx beside its card.json. Files such as .pt are "
                     "pickles, which can run code, and are never read."
                 )
-            wanted = {name: members[name] for name in FILES if name in members}
-            for member, info in wanted.items():
-                limit = MAX_CARD_BYTES if member == "card.json" else MAX_MODEL_BYTES
-                if info.file_size > limit:
-                    raise InputError(f"{member} is over the limit of {limit // 2**20} MB.")
-            archives.extract(archive, wanted, folder)
+            archives.extract(archive, members, folder, only=FILES)
         check_model(folder)
         name = name or PurePosixPath(file_name).stem
         version = version_in(folder, user, name, ModelVersion.Origin.UPLOADED)

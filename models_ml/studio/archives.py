@@ -3,7 +3,7 @@
 import shutil
 import zipfile
 import zlib
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
 from pathlib import Path, PurePosixPath
 from typing import IO
@@ -54,8 +54,15 @@ def members_beside(archive: zipfile.ZipFile, landmark: str, name: str) -> Member
     return {path: info for path, info in inside.items() if path != MANIFEST}
 
 
-def extract(archive: zipfile.ZipFile, members: Members, folder: Path) -> None:
+def extract(
+    archive: zipfile.ZipFile, members: Members, folder: Path, only: Mapping[str, int] | None = None
+) -> None:
+    """`only` names the files to take, each with its most bytes."""
     for name, info in members.items():
+        if only and name not in only:
+            continue
+        if only and info.file_size > only[name]:
+            raise InputError(f"{name} is over the limit of {only[name] // 2**20} MB.")
         try:
             (folder / name).parent.mkdir(parents=True, exist_ok=True)
             target = (folder / name).open("wb")

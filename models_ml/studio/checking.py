@@ -3,11 +3,11 @@
 import json
 import re
 from pathlib import Path
-from typing import Any
 
 import numpy as np
 
 from models_ml.cards import Card, read_card
+from models_ml.datasets import texts
 from models_ml.scoring import Scorer
 from models_ml.training.settings import TIMM_NAME
 from trials.crops import ALL_PLANTS
@@ -15,6 +15,8 @@ from trials.errors import InputError
 
 SPECIES = re.compile(r"[\w .-]{1,100}")
 MAX_HEADER_BYTES = 2**24
+OUTSIDE_WEIGHTS = re.compile(rb"[\x08\x00]location")
+"""The key by which an ONNX tensor names a file to read, after the last byte of its length."""
 
 
 def check_model(folder: Path) -> None:
@@ -23,6 +25,9 @@ def check_model(folder: Path) -> None:
         raise InputError(f"card.json is not as `phytoscore train` writes it: see its {wrong[0]}.")
     if (folder / "model.safetensors").exists():
         _check_safetensors(folder / "model.safetensors")
+    # OpenVINO would look for that file among the server's own, and the hash would not cover it.
+    if OUTSIDE_WEIGHTS.search((folder / "model.onnx").read_bytes()):
+        raise InputError("model.onnx keeps weights in another file. Export it as one file.")
     scorer, pixels = Scorer([folder]), np.zeros((64, 64, 3), np.uint8)
     try:
         if card.kind == "detector":
@@ -36,9 +41,6 @@ def check_model(folder: Path) -> None:
 
 
 def _verdicts(card: Card) -> dict[str, bool]:
-    def texts(value: Any) -> bool:
-        return isinstance(value, list) and all(isinstance(each, str) for each in value)
-
     return {
         "species": texts(card.species) and all(map(SPECIES.fullmatch, card.species)),
         "threshold": isinstance(card.threshold, int | float) and 0 <= card.threshold <= 1,

@@ -16,6 +16,7 @@ from models_ml.datasets import (
     scored_images,
 )
 from models_ml.studio.pictures import boxed_picture, plant_picture
+from trials.crops import WEED
 from trials.errors import InputError
 
 Image = BoxedImage | ScoredImage
@@ -24,7 +25,6 @@ EXAMPLES = {"detector": 6, "damage": 18}
 
 
 def images_in(folder: Path, kind: str) -> dict[str, Sequence[Image]]:
-    description(folder)
     read = boxed_images if kind == "detector" else scored_images
     images: dict[str, Sequence[Image]] = {split: read(folder, split) for split in SPLITS}
     for image in (image for split in images.values() for image in split):
@@ -33,6 +33,11 @@ def images_in(folder: Path, kind: str) -> dict[str, Sequence[Image]]:
     if not images["val"]:
         raise InputError("The dataset has no images in the split `val`, to measure a model on.")
     return images
+
+
+def crops_in(folder: Path, images: Sequence[Image]) -> list[str]:
+    boxed = {name for image in images if isinstance(image, BoxedImage) for name in image.species}
+    return sorted(set(boxed or description(folder).get("species", [])) - {WEED})
 
 
 def tally(images: Sequence[Image]) -> dict[str, int]:

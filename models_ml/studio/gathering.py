@@ -33,7 +33,8 @@ def _boxed(sets: list[AnnotationSet], with_bulk: bool) -> list[Labelled]:
     accepted = [each for each in sets if each.accepted_version]
     usable = [each for each in accepted if with_bulk or not each.accepted_in_bulk]
     # A count of all plants does not tell crop from weed, and would contradict those that do.
-    usable = [each for each in usable if each.crop != ALL_PLANTS] or usable
+    sorted_ = [s for s in usable if s.counted_at(s.accepted_version or 0)[0] != ALL_PLANTS]
+    bulk, usable = len(accepted) - len(usable), sorted_ or usable
     plants, frames = plants_in(usable, accepted=True), frames_in(usable, accepted=True)
     photos = []
     for each in usable:
@@ -41,7 +42,6 @@ def _boxed(sets: list[AnnotationSet], with_bulk: bool) -> list[Labelled]:
         there = [p for p in plants[each.pk] if not p.lost and (not frame or frame.holds(p.box))]
         photos.append(_labelled(each, there, frame))
     if not any(photo.plants for photo in photos):
-        bulk = len(accepted) - len(usable)
         raise InputError(
             "These trials have no plants in photos that a reviewer has accepted"
             + (

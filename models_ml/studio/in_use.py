@@ -3,8 +3,9 @@
 import contextlib
 import hashlib
 import json
-from collections.abc import Iterable
+from collections.abc import Sequence
 from functools import lru_cache
+from itertools import product
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
@@ -35,8 +36,8 @@ def standing_promotions(of: Trial | User) -> QuerySet[Promotion]:
 
 def versions_for(of: Trial | User, crop: str | None = None) -> dict[str, ModelVersion]:
     """By kind. A kind that is left out is the shipped model's. `crop` defaults to the trial's."""
-    crop = crop or (of.crop if isinstance(of, Trial) else ALL_PLANTS)
-    return _chosen(standing_promotions(of), crop)
+    own = of.crop if isinstance(of, Trial) else ALL_PLANTS
+    return _chosen(list(standing_promotions(of)), crop or own, own)
 
 
 def versions_by_trial(trials: QuerySet[Trial]) -> dict[Trial, dict[str, ModelVersion]]:
@@ -48,22 +49,26 @@ def versions_by_trial(trials: QuerySet[Trial]) -> dict[Trial, dict[str, ModelVer
     ).select_related("version")
     return {
         trial: _chosen(
-            (p for p in standing if p.everywhere or (trial.pk, p.by_id) in managers), trial.crop
+            [p for p in standing if p.everywhere or (trial.pk, p.by_id) in managers], trial.crop
         )
         for trial in trials
     }
 
 
-def _chosen(promotions: Iterable[Promotion], crop: str) -> dict[str, ModelVersion]:
+def _chosen(
+    promotions: Sequence[Promotion], crop: str, of_trial: str = ALL_PLANTS
+) -> dict[str, ModelVersion]:
+    """Where all plants are searched for, a detector must know those or else the trial's crop."""
+    wanted = [canonical(crop)]
+    if wanted == [ALL_PLANTS]:
+        wanted.append(canonical(of_trial))
+    elif promotions and not read_card(SHIPPED / "detector").covers(wanted[0]):
+        wanted.append(ALL_PLANTS)
     chosen: dict[str, ModelVersion] = {}
-    for promotion in promotions:
-        if can_score(promotion.version, canonical(crop)):
+    for name, promotion in product(wanted, promotions):
+        if promotion.version.facts.covers(name):
             chosen.setdefault(promotion.version.kind, promotion.version)
     return chosen
-
-
-def can_score(version: ModelVersion, crop: str) -> bool:
-    return version.facts.covers(crop) or (version.kind, crop) == ("detector", ALL_PLANTS)
 
 
 def card_for(of: Trial | User, kind: str, crop: str | None = None) -> Card:

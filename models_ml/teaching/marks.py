@@ -20,6 +20,8 @@ class Marked:
     looks: Array
     is_crop: Array
     marks: Array
+    unseen: Array | bool = False
+    """The marked plants on which the detector gave no word, so that there is none to check."""
 
     @property
     def known(self) -> Array:
@@ -69,5 +71,6 @@ def sort_plants(plants: Marked, plots: Array) -> Sorting:
     for fold in range(count):
         out = folds == fold
         called[out] = plants.chances(without=out)[out] >= 0.5
-    before, after = Tally.of(plants.is_crop, marks), Tally.of(called, marks)
-    return Sorting(plants.chances(), count, marked, before, after)
+    checked = np.where(plants.unseen, np.nan, marks)
+    tallies = (Tally.of(calls, checked) for calls in (marks == 1, plants.is_crop, called))
+    return Sorting(plants.chances(), count, *tallies)

@@ -21,6 +21,7 @@ from trials.errors import InputError
 T = TypeVar("T")
 CHECK_SHARE = 0.1
 CHECK_S = 20
+INHERITED = "Of the model that this one went on from: "
 
 
 def set_aside(items: list[T], group: Callable[[T], str]) -> tuple[list[T], list[T]]:
@@ -63,8 +64,9 @@ def new_card(kind: str, dataset: Path, plan: Plan, images: int, **fields: Any) -
                 f"To use {architecture}, start afresh."
             )
         credits = list(dict.fromkeys(before.credits + about.get("credits", [])))
-        inherited = ("species", "limits", "licence", "backbone")
-        about = {key: getattr(before, key) for key in inherited} | about | {"credits": credits}
+        inherited = {key: getattr(before, key) for key in ("species", "licence", "backbone")}
+        about = inherited | about | fields | {"credits": credits}
+        about.setdefault("limits", _inherited_limits(before, about["species"]))
         long = ("curve", "rounds")
         training["after"] = {k: v for k, v in before.training.items() if k not in long}
     else:
@@ -75,6 +77,15 @@ def new_card(kind: str, dataset: Path, plan: Plan, images: int, **fields: Any) -
     about.setdefault("species", [])
     training["settings"] = asdict(settings)
     return Card(kind, threshold=0.5, training=training, **about | fields)
+
+
+def _inherited_limits(before: Card, species: list[str]) -> dict[str, list[str]]:
+    """Reports print them, and what the earlier model learnt from is no longer the whole story."""
+    return {
+        crop: [INHERITED + limit.removeprefix(INHERITED) for limit in limits]
+        for crop, limits in before.limits.items()
+        if crop in ("any", *species)
+    }
 
 
 def weights_in(folder: Path) -> dict[str, Tensor]:

@@ -60,7 +60,7 @@ def test_only_those_unblinded_in_all_of_its_trials_see_a_dataset_and_its_model(
     client, api, people, trial, records
 ):
     doors = list(addresses(records))
-    assert len(doors) == 19
+    assert len(doors) == 22
     lists = "/models/", "/api/v1/datasets", "/api/v1/models", "/api/v1/model-jobs"
     for user in (people.viewer, people.reviewer, people.rater, people.outsider):
         client.force_login(user)
@@ -142,3 +142,6 @@ def test_new_photos_get_the_promoted_model_and_old_ones_keep_theirs(api, people,
     named = f"version {version['id']}: SHA-256 {version['sha256']}"
     assert named in method(2)()
     assert named not in before()
+    [promotion] = api("get", f"models/{version['id']}/promotions")
+    api("delete", f"promotions/{promotion['id']}")
+    assert "has scored" in str(api("delete", f"models/{version['id']}", status=409))

@@ -15,7 +15,7 @@ from hypothesis import strategies as st
 from models_ml.frames import Frame
 from models_ml.models import Box, PlantScore, Specimen, StudioJob
 from models_ml.plants import Plant
-from models_ml.services import datasets, training, versions
+from models_ml.services import datasets, removing, training, versions
 from models_ml.services.review import accept_all
 from models_ml.services.validating import start_validating
 from models_ml.studio import selectors, watching, writing
@@ -24,7 +24,7 @@ from models_ml.studio.splits import split_plots
 from models_ml.studio.store import stored_name
 from tests import studios
 from tests.studios import finished, model_files, scored_files, zip_of
-from trials.errors import InputError
+from trials.errors import ConflictError, InputError
 from trials.models import Membership, Trial
 from trials.services import jobs
 
@@ -44,8 +44,9 @@ def stand_in(monkeypatch):
     monkeypatch.setattr(watching, "COMMAND", studios.COMMAND)
 
 
-def upload(user, files):
-    return finished(datasets.upload_dataset(user=user, file=zip_of(files), file_name="set.zip"))
+def upload(user, files, **more):
+    given = {"user": user, "file": zip_of(files), "file_name": "set.zip"}
+    return finished(datasets.upload_dataset(**given, **more))
 
 
 def frozen(user, trial, kind, **choices):
@@ -149,6 +150,41 @@ def test_a_bad_dataset_is_refused_with_its_cause(people, trial, settings, change
     assert str(settings.SCRATCH) not in job.error
 
 
+def test_a_damage_dataset_must_be_told_its_crops(people, uploaded):
+    assert uploaded.summary["crops"] == ["BRSNN"]
+    unnamed = scored_files() | {"about.json": '{"licence": "CC0"}'}
+    for crops in ([], ["my beans"], ["weed"]):
+        with pytest.raises(InputError, match="EPPO code"):
+            upload(people.manager, unnamed, crops=crops)
+    named = upload(people.manager, unnamed, crops=["COFAR", " sunflower"]).dataset
+    assert opened(named).read("about.json") == b'{"licence": "CC0", "species": ["COFAR", "HELAN"]}'
+
+
+def test_what_is_removed_takes_its_files_along_unless_another_record_has_them(
+    people, uploaded, stand_in
+):
+    def kept():
+        return default_storage.exists(stored_name(uploaded.organisation_id, uploaded.sha256))
+
+    user, twin = people.manager, upload(people.manager, scored_files()).dataset
+    job = training.start_training(user=user, dataset=twin)
+    with pytest.raises(ConflictError, match="under way"):
+        removing.remove_dataset(user=user, dataset=twin)
+    version = finished(job).version
+    with pytest.raises(ConflictError, match="trained on it"):
+        removing.remove_dataset(user=user, dataset=twin)
+    promotion = versions.promote(user=user, version=version)
+    with pytest.raises(ConflictError, match="promoted"):
+        removing.remove_version(user=user, version=version)
+    versions.withdraw(user=user, promotion=promotion)
+    removing.remove_version(user=user, version=version)
+    removing.remove_dataset(user=user, dataset=twin)
+    assert (list(selectors.datasets_of(user)), kept()) == ([uploaded], True)
+    removing.remove_dataset(user=user, dataset=uploaded)
+    assert not any((kept(), selectors.jobs_of(user), selectors.versions_of(user)))
+    assert not default_storage.exists(stored_name(user.organisation_id, version.files["card.json"]))
+
+
 def test_an_archive_cannot_write_outside_its_folder(people, trial):
     with pytest.raises(InputError, match="outside its own folder"):
         upload(people.manager, scored_files() | {"../x.txt": b""})
@@ -232,6 +268,14 @@ def test_a_promotion_reaches_its_authors_trials_of_its_crop_until_it_is_withdraw
     assert versions_for(own) == {"damage": shared}
 
 
+def test_a_detector_of_other_crops_does_not_take_over_the_search_for_all_plants(people, trial):
+    sunflower = managing(people.manager, "HELAN")
+    promoted = own_model(people.manager, kind="detector", threshold=0.4)
+    versions.promote(user=people.manager, version=promoted)
+    assert versions_for(trial, "plant") == {"detector": promoted}
+    assert versions_for(sunflower, "plant") == versions_for(sunflower) == {}
+
+
 @pytest.mark.parametrize(
     ("files", "message"),
     [
@@ -239,9 +283,10 @@ def test_a_promotion_reaches_its_authors_trials_of_its_crop_until_it_is_withdraw
         (model_files() | {"model.safetensors": b"\x80\x04" * 9}, "not safetensors"),
         (model_files() | {"model.onnx": b"\x80\x04" * 9}, "not ONNX"),
         (model_files(limits=["x"]), "card.json"),
+        (model_files() | {"model.onnx": b"j\x11\n\x08location\x12\x05w.bin"}, "another file"),
         (model_files("detector") | {"model.onnx": model_files()["model.onnx"]}, "not the detector"),
     ],
-    ids=range(5),
+    ids=range(6),
 )
 def test_what_is_no_model_is_refused(people, trial, files, message):
     with pytest.raises(InputError, match=message):

@@ -97,6 +97,22 @@ def test_marks_remove_a_look_alike_everywhere_as_the_preview_said(people, trial,
     assert damages(photos[0]) == damages(later) == list(DAMAGES)
 
 
+def test_a_mark_from_the_editor_is_checked_against_the_detectors_call(people, trial, proposed):
+    for photo in field(trial, proposed, plots=3):
+        plants = plants_of(photo)
+        plants[1] = replace(plants[1], species="weed", damage=None, marked=True)
+        drawn = replace(plants[1], box=(1, 1, 9, 9), confidence=None)
+        review.save_plants(user=people.reviewer, capture=photo, version=1, plants=[*plants, drawn])
+        mark_plant(
+            user=people.reviewer,
+            specimen=trial.specimens.get(capture=photo, damage=20),
+            is_crop=True,
+        )
+    lesson = taught(people.manager, trial, "species", apply=False)
+    found = [lesson.agreement[when]["weeds"] for when in ("marked", "before", "after")]
+    assert (lesson.plants, found) == (9, [3, 0, 3])
+
+
 def test_a_lesson_stays_with_its_model(people, trial, proposed, monkeypatch):
     first, *_ = field(trial, proposed)
     score_all(people.rater, trial)

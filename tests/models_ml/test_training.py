@@ -13,7 +13,7 @@ from models_ml.cards import SHIPPED, read_card
 from models_ml.damage.views import plant_view
 from models_ml.datasets import boxed_images, description, scored_images
 from models_ml.evaluation import summary
-from phytoscore.commands.train import command
+from phytoscore.commands import evaluate, score, train
 from tests.pictures import rendered
 from tests.servers import run, run_offline
 from trials.errors import InputError
@@ -62,22 +62,28 @@ def dataset(tmp_path):
     return folder
 
 
+def printed(module, *arguments):
+    """The command's JSON, from this process, which has loaded torch already."""
+    line = [*map(str, arguments), "--json"]
+    return json.loads(CliRunner().invoke(module.command, line, catch_exceptions=False).stdout)
+
+
 @pytest.mark.parametrize(("kind", "species"), [("detector", ["BRSNN", "weed"]), ("damage", [])])
 def test_training_opens_no_connection_and_gives_a_model_that_scores(
     kind, species, dataset, backbone, tmp_path
 ):
     out = tmp_path / "model"
-    options = "--out", out, "--minutes", 0.01, "--backbone", backbone, "--json"
+    options = "--out", out, "--minutes", 0.001, "--set", "batch=2", "--backbone", backbone, "--json"
     trained = run_offline("train", kind, dataset, *options, without=["django"], home=tmp_path)
     card = json.loads(trained.stdout)
     assert (card["species"], card["metrics"][0]["split"]) == (species, "val")
     files = ["card.json", "diagnostics.json", "model.onnx", "model.safetensors"]
     assert sorted(f.name for f in out.iterdir()) == files
-    measured = json.loads(run("evaluate", out, dataset, "--json").stdout)
+    measured = printed(evaluate, out, dataset)
     assert measured == json.loads((out / "diagnostics.json").read_bytes())
     assert summary(measured) == card["metrics"][0]
-    scored = run("score", dataset / "images/val", "--crop", "BRSNS", "--model", out, "--json")
-    assert json.loads(scored.stdout)["photos"][0]["width"] == 900
+    scored = printed(score, dataset / "images/val", "--crop", "BRSNS", "--model", out)
+    assert scored["photos"][0]["width"] == 900
 
 
 @pytest.mark.parametrize(
@@ -86,9 +92,11 @@ def test_training_opens_no_connection_and_gives_a_model_that_scores(
 def test_going_on_from_a_shipped_model_keeps_its_skill_and_credits(
     kind, species, dataset, tmp_path
 ):
-    options = "--out", tmp_path / "model", "--minutes", 0.001, "--start", kind, "--json"
-    card = json.loads(run("train", kind, dataset, *options).stdout)
+    options = "--out", tmp_path / "model", "--minutes", 0.001, "--start", kind
+    card = printed(train, kind, dataset, *options)
     assert (card["species"], card["credits"]) == (species, read_card(SHIPPED / kind).credits)
+    assert card["limits"].keys() <= {"any", "BRSNN"}
+    assert card["limits"]["any"][0].startswith("Of the model that this one went on from")
     (metrics,) = card["metrics"]
     assert metrics["mae"] < 10 if kind == "damage" else metrics["species"]["BRSNN"]["ap50"] > 0.8
 
@@ -100,6 +108,8 @@ def test_going_on_from_a_shipped_model_keeps_its_skill_and_credits(
         ("labels.csv", "image;damage;group;split\na;1,5;g;train\nb;2;g;val", "in two splits"),
         ("labels.csv", "image,damage,split\na,1,valid", "expected train, tune, val or test"),
         ("about.json", '{"author": "me"}', "may hold a licence"),
+        ("about.json", '{"limits": {"any": "Seedlings only."}}', "may hold a licence"),
+        ("data.yaml", "names: [[BRSNN, weed]]", "gives the classes' names"),
     ],
 )
 def test_a_fault_in_a_dataset_is_named(dataset, file, text, message):
@@ -130,23 +140,25 @@ def test_a_detector_on_another_backbone_is_stopped_and_resumed_from_the_command(
     changes = {"tile_px": 128, "stride_px": 128, "batch": 2, "species": ["BRSNS"]}
     (tmp_path / "settings.json").write_text(json.dumps(changes))
 
-    def train(options):
+    def trained(options):
         line = f"detector {dataset} --out {out} {options}"
-        return CliRunner().invoke(command, line, catch_exceptions=False)
+        return CliRunner().invoke(train.command, line, catch_exceptions=False)
 
     with monkeypatch.context() as patch:
         tiles = detector.drawn_tiles
         patch.setattr(detector, "drawn_tiles", lambda *a: raise_signal(SIGINT) or tiles(*a))
-        stopped = train(f"--minutes 0.001 --backbone {folder} --settings {tmp_path}/settings.json")
+        stopped = trained(
+            f"--minutes 0.001 --backbone {folder} --settings {tmp_path}/settings.json"
+        )
     assert f"--out {out} --resume" in stopped.stderr
     assert not (out / "card.json").exists()
 
     shutil.rmtree(folder)
     (dataset / "labels/val/more.txt").touch()
     with pytest.raises(InputError, match="on these labels"):
-        train("--resume")
+        trained("--resume")
     (dataset / "labels/val/more.txt").unlink()
-    assert "AP50 on tune" in train("--resume").stdout
+    assert "AP50 on tune" in trained("--resume").stdout
     card, weights = read_card(out), load_file(out / "model.safetensors")
     assert (card.backbone, card.training["settings"]["tile_px"]) == (name, 128)
     assert not (out / "unfinished").exists()

@@ -129,6 +129,12 @@ def append_only() -> Any:
     return pgtrigger.Protect(name="append_only", operation=pgtrigger.Update | pgtrigger.Delete)
 
 
+def only_changing(*columns: str) -> Any:
+    rest = "".join(f" - '{column}'" for column in columns)
+    condition = pgtrigger.Condition(f"(to_jsonb(OLD){rest} <> to_jsonb(NEW){rest})")
+    return pgtrigger.Protect(name="only_changing", operation=pgtrigger.Update, condition=condition)
+
+
 class AuditEntry(models.Model):
     """One changed row. `hash` covers the entry and the trial's entry before it."""
 
