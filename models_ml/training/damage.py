@@ -79,8 +79,8 @@ def _loss(outputs: tuple[Tensor, ...], batch: Batch) -> Tensor:
     mapping = -(batch["maps"] * logits.log_softmax(dim=1)).sum(dim=1).mean()
     return (
         4 * mapping
-        + 6 * functional.smooth_l1_loss(amount.sigmoid(), truth, beta=0.03)
+        + 10 * functional.smooth_l1_loss(amount.sigmoid(), truth, beta=0.03)
         # The term above has no slope near 0, and alone would leave a plant there for good.
-        + 4 * functional.binary_cross_entropy_with_logits(amount, truth)
+        + 2 * functional.binary_cross_entropy_with_logits(amount, truth)
         + 0.5 * functional.binary_cross_entropy_with_logits(damaged, (truth > 0).float())
     )

@@ -72,6 +72,8 @@ def crowded_plant(stock: Stock, style: Style) -> Painted:
 def varied_plant(stock: Stock) -> Painted:
     """What the model learns from. Weeds are among them, so that it knows more shapes of leaf."""
     rng = stock.rng
+    if rng.random() < 0.5:
+        return painted_plant(stock)
     style = eaten if rng.random() < 0.55 else nibbled
     if rng.random() < 0.4:
         return crowded_plant(stock, style)
