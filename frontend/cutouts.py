@@ -29,8 +29,10 @@ class Cutout:
         return (point - self.centre) * self.turn
 
     def ring(self, box: Sequence[float]) -> dict[str, str]:
+        """Its number goes on the side towards the middle, where no edge cuts it off."""
         place, radius = self.at(_middle(box)), 0.62 * _width(box) * abs(self.turn)
-        values = {"x": place.real, "y": place.imag, "r": radius, "top": place.imag - radius - 0.7}
+        number = place.imag + (radius + 3 if place.imag < 0 else -radius - 0.7)
+        values = {"x": place.real, "y": place.imag, "r": radius, "number_y": number}
         return {name: f"{value:.2f}" for name, value in values.items()}
 
 

@@ -6,6 +6,7 @@ from functools import partial
 from django.core.files.storage import default_storage
 
 from imaging.models import Capture, PhotoSet
+from imaging.originals import pixels_of
 from imaging.services.photos import decoding
 from models_ml.exchange.records import LabelledImage, Shape
 from models_ml.models import AnnotationSet
@@ -14,7 +15,6 @@ from trials.access import require
 from trials.crops import WEED
 from trials.errors import InputError
 from trials.models import User
-from trials.services.files import intact
 
 
 def export_annotations(
@@ -74,10 +74,8 @@ def blind_name(capture: Capture) -> str:
 
 def _upright(capture: Capture) -> bytes:
     """With no tags: a time or a caption could betray the treatment."""
-    from imaging.cameras.photos import decode_photo, encode_jpeg
+    from imaging.cameras.photos import encode_jpeg
     from models_ml.exchange.writing import JPEG_QUALITY
 
-    if (data := intact(capture.asset)) is None:
-        raise InputError(f"{str(capture).capitalize()} is damaged in storage.")
     with decoding:
-        return encode_jpeg(decode_photo(data, str(capture)), quality=JPEG_QUALITY)
+        return encode_jpeg(pixels_of(capture), quality=JPEG_QUALITY)

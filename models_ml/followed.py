@@ -5,15 +5,14 @@ from collections.abc import Iterable
 from dataclasses import dataclass, field
 from functools import cached_property
 
-from django.db.models import F, QuerySet
+from django.db.models import Exists, F, OuterRef, Prefetch, QuerySet
 
-from imaging.models import Capture, PhotoSet
+from imaging.models import Capture
 from models_ml.frames import Frame
 from models_ml.models import AnnotationSet, Loss, Match
 from models_ml.plants import Annotated
 from models_ml.selectors import frames_in, plants_in
 from trials.errors import InputError
-from trials.models import Job
 
 TRACK_JOB = "track_plants"
 CARRIED = "carried"
@@ -102,7 +101,7 @@ def comparable(trial_id: int) -> QuerySet[AnnotationSet]:
 
 
 def plot_photos(trial_id: int, unit_id: int | None) -> list[Photo]:
-    return _loaded(comparable(trial_id).filter(capture__unit=unit_id))
+    return loaded(comparable(trial_id).filter(capture__unit=unit_id))
 
 
 def among_its_plot(capture: Capture) -> tuple[Photo, list[Photo]]:
@@ -114,72 +113,36 @@ def among_its_plot(capture: Capture) -> tuple[Photo, list[Photo]]:
     return photo, photos
 
 
-def day_photos(day: PhotoSet) -> list[Photo]:
-    """Those of the day's photos that have been compared with an earlier one."""
-    matches = _in_use().filter(later__photo_set=day)
-    ids = {pk for pair in matches.values_list("earlier", "later") for pk in pair}
-    photos = _loaded(comparable(day.trial_id).filter(capture__in=ids)) if ids else []
-    return [photo for photo in photos if photo.capture.photo_set_id == day.pk and photo.matches]
+def undecided_in(capture: Capture) -> int:
+    losses = Loss.objects.filter(match__later=capture, decision=Loss.Decision.UNDECIDED)
+    return len(among_its_plot(capture)[0].undecided) if capture.unit_id and losses.exists() else 0
 
 
-def to_compare(day: PhotoSet) -> QuerySet[AnnotationSet]:
-    """The day's photos whose plot has an earlier one."""
-    photos = comparable(day.trial_id)
-    earlier = photos.filter(capture__photo_set__date__lt=day.date).values("capture__unit")
-    return photos.filter(capture__photo_set=day, capture__unit__in=earlier)
-
-
-def _in_use() -> QuerySet[Match]:
-    """A photo that has moved to another plot or date leaves its matches behind."""
+def matches_in_use() -> QuerySet[Match]:
+    """Each pair's latest. A photo that has moved to another plot or date leaves its own behind."""
+    pair = Match.objects.filter(earlier=OuterRef("earlier"), later=OuterRef("later"))
     return Match.objects.filter(
-        earlier__unit=F("later__unit"), earlier__photo_set__date__lt=F("later__photo_set__date")
+        ~Exists(pair.filter(pk__gt=OuterRef("pk"))),
+        earlier__removed=False,
+        earlier__unit=F("later__unit"),
+        earlier__photo_set__date__lt=F("later__photo_set__date"),
     )
 
 
-def _loaded(sets: Iterable[AnnotationSet]) -> list[Photo]:
+def loaded(sets: Iterable[AnnotationSet]) -> list[Photo]:
     sets = list(sets)
     plants, frames = plants_in(sets), frames_in(sets)
     photos = {each.capture_id: Photo(each, plants[each.pk], frames.get(each.pk)) for each in sets}
-    matches = _in_use().filter(earlier__in=photos, later__in=photos)
-    latest = matches.order_by("earlier_id", "later_id", "-id").distinct("earlier_id", "later_id")
+    matches = matches_in_use().filter(earlier__in=photos, later__in=photos)
     place = {pk: n for n, pk in enumerate(photos)}
-    for match in sorted(latest, key=lambda match: -place[match.earlier_id]):
+    for match in sorted(matches, key=lambda match: -place[match.earlier_id]):
         photos[match.later_id].matches.append((match, photos[match.earlier_id]))
-    losses = Loss.objects.filter(match__later__in=photos).select_related(
-        "match__earlier__photo_set", "match__earlier__asset"
+    sources = Prefetch(
+        "match", Match.objects.select_related("earlier__photo_set", "earlier__asset")
     )
-    for loss in losses:
+    for loss in Loss.objects.filter(match__later__in=photos).prefetch_related(sources):
         photos[loss.match.later_id].losses.append(loss)
     return list(photos.values())
-
-
-@dataclass(frozen=True)
-class Day:
-    job: Job | None
-    photos: list[Photo]
-    not_compared: int
-
-    @property
-    def waiting(self) -> list[Photo]:
-        return [photo for photo in self.photos if photo.undecided]
-
-    @property
-    def undecided(self) -> int:
-        return sum(len(photo.undecided) for photo in self.photos)
-
-    @property
-    def unmatched(self) -> list[Photo]:
-        return [photo for photo in self.photos if not photo.matched]
-
-
-def tracking_job(day: PhotoSet) -> Job | None:
-    return day.trial.jobs.filter(kind=TRACK_JOB, parameters__photo_set=day.pk).last()
-
-
-def tracking_of(day: PhotoSet) -> Day:
-    photos = day_photos(day)
-    new = to_compare(day).exclude(pk__in=[photo.annotations.pk for photo in photos])
-    return Day(tracking_job(day), photos, new.count())
 
 
 Seen = tuple[Photo, Annotated, complex]

@@ -1,8 +1,7 @@
 """The pictures that the editor asks for only when it needs them. They carry none of the tags."""
 
-from typing import TYPE_CHECKING
-
 from imaging.models import Capture
+from imaging.originals import pixels_of
 from imaging.services.photos import COPIES_PX, decoding
 from models_ml.selectors import annotations_of, plants_at, version_among
 from models_ml.studio.in_use import card_for, scorer_for
@@ -10,10 +9,6 @@ from trials.access import require
 from trials.crops import describe
 from trials.errors import InputError
 from trials.models import User
-from trials.services.files import intact
-
-if TYPE_CHECKING:
-    from imaging.pixels import Array
 
 MAX_MARKED = 2000
 
@@ -24,7 +19,7 @@ def full_size(user: User, capture: Capture) -> bytes:
 
     require(user, capture.trial, "see_photos")
     with decoding:
-        return encode_jpeg(_pixels(capture))
+        return encode_jpeg(pixels_of(capture))
 
 
 def damage_is_seen(capture: Capture, crop: str) -> bool:
@@ -51,17 +46,9 @@ def damage_seen(user: User, capture: Capture, version: int | None = None) -> byt
         raise InputError(f"Damage is shown on photos of up to {MAX_MARKED:,} crop plants.")
     scale = min(1, COPIES_PX["large"] / max(capture.width, capture.height))
     with decoding:
-        pixels = _pixels(capture)
+        pixels = pixels_of(capture)
         readings = scorer_for(capture.trial, crop).read(pixels, boxes)
         picture = scaled(pixels, scale).copy()
         for box, tissue in zip(boxes, counted_tissue(readings), strict=True):
             mark(picture[window(picture, np.array(box) * scale)], tissue)
         return encode_jpeg(picture)
-
-
-def _pixels(capture: Capture) -> "Array":
-    from imaging.cameras.photos import decode_photo
-
-    if (data := intact(capture.asset)) is None:
-        raise InputError(f"The file of {capture} is lost or damaged in storage.")
-    return decode_photo(data, str(capture))

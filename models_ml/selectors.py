@@ -66,7 +66,7 @@ def latest_job(photo_set: PhotoSet) -> Job | None:
 
 
 def annotations_if_any(capture: Capture) -> AnnotationSet | None:
-    return AnnotationSet.objects.select_related("capture").filter(capture=capture).first()
+    return AnnotationSet.objects.select_related("capture", "job").filter(capture=capture).first()
 
 
 def annotations_of(capture: Capture) -> AnnotationSet:

@@ -1,6 +1,6 @@
 """What the results page and the report say of following plants between dates."""
 
-from models_ml.followed import tracking_of
+from models_ml.tracked_day import TrackedDay
 from trials.models import Assessment
 from trials.variables import DAMAGE
 
@@ -9,15 +9,15 @@ def tracking_notes(assessment: Assessment) -> tuple[str, ...]:
     if assessment.variable.scale != DAMAGE:
         return ()
     day = assessment.trial.photo_sets.filter(date=assessment.date).first()
-    tracking = tracking_of(day) if day else None
-    if tracking is None or not tracking.photos:
+    tracking = TrackedDay(day) if day else None
+    if tracking is None or not tracking.compared:
         return ()
-    compared = len(tracking.photos)
+    matched = len(tracking.compared) - len(tracking.unmatched)
     lines = [
         "Photos were matched with their plot's earlier ones by the soil's texture and the pattern "
-        f"of plants: {compared - len(tracking.unmatched)} of {compared + tracking.not_compared} "
-        "matched. A plant with bare ground in its place was proposed as lost, and counts only if "
-        "a reviewer confirmed that, on this date or an earlier one."
+        f"of plants: {matched} of {len(tracking.candidates)} matched. A plant with bare ground in "
+        "its place was proposed as lost, and counts only if a reviewer confirmed that, on this "
+        "date or an earlier one."
     ]
     if plots := dict.fromkeys(str(photo.capture.unit) for photo in tracking.unmatched):
         lines.append(

@@ -12,6 +12,7 @@ from frontend.api.base import Endpoint, Number, Reason, Shape
 from imaging.models import Capture, PhotoSet
 from imaging.services.photos import decoding
 from models_ml.frames import MAX_CORNERS, Frame
+from models_ml.models import AnnotationSet
 from models_ml.plants import Annotated, Origin
 from models_ml.selectors import annotations_if_any, crop_of, frame_of, plants_at, version_among
 from models_ml.services.review import Reframing, accept_all, accept_photo, copy_frame, save_plants
@@ -96,12 +97,13 @@ class Annotations(Plants):
     accepted_version = serializers.IntegerField(allow_null=True)
 
 
-def annotations_json(capture: Capture, version: int | None = None) -> dict[str, Any]:
+def annotations_json(
+    capture: Capture, annotations: AnnotationSet | None, version: int | None = None
+) -> dict[str, Any]:
     frame_version = capture.frames.count()
-    annotations = annotations_if_any(capture)
     version = version_among(annotations, version)
     crop, scored = annotations.counted_at(version) if annotations else (crop_of(capture), False)
-    frame = frame_of(capture, version)
+    frame = frame_of(capture, version) if frame_version else None
     return {
         "version": version,
         "accepted_version": annotations and annotations.accepted_version,
@@ -124,7 +126,7 @@ class PhotoPlants(Endpoint):
         capture = self.find(Capture)
         require(self.user, capture.trial, "see_photos")
         given = Version().run_validation(request.query_params)
-        return Response(annotations_json(capture, **given))
+        return Response(annotations_json(capture, annotations_if_any(capture), **given))
 
     @extend_schema(request=Plants, responses=Annotations)
     def put(self, request: Request, pk: int) -> Response:
@@ -138,7 +140,7 @@ class PhotoPlants(Endpoint):
             plants=[Annotated(**plant) for plant in given["plants"]],
             reframing=Reframing(frame, given.get("frame_version")) if "frame" in given else None,
         )
-        return Response(annotations_json(capture, saved and saved.version))
+        return Response(annotations_json(capture, saved))
 
 
 class FrameCopy(Shape):
@@ -169,7 +171,7 @@ class AcceptPhoto(Endpoint):
         """Accept the plants. A plot gets its scores once all its photos are accepted."""
         capture = self.find(Capture)
         accepted = accept_photo(user=self.user, capture=capture, **self.read(Acceptance))
-        return Response(annotations_json(capture, accepted.version))
+        return Response(annotations_json(capture, accepted))
 
 
 class AcceptedCount(Shape):

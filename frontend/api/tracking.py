@@ -10,11 +10,12 @@ from rest_framework.response import Response
 from frontend.api.base import Endpoint, Number, Shape
 from frontend.api.photos import JobOut
 from imaging.models import Capture, PhotoSet
-from models_ml.followed import Photo, among_its_plot, histories, tracking_of
+from models_ml.followed import Photo, among_its_plot, histories
 from models_ml.models import Loss
 from models_ml.services.losses import decide_losses
 from models_ml.services.revising import MAX_PLANTS
 from models_ml.services.tracking import start_tracking
+from models_ml.tracked_day import TrackedDay
 from trials.access import require
 
 
@@ -45,7 +46,7 @@ class TrackedPhoto(Shape):
     losses = LossOut(many=True)
 
 
-class TrackedDay(Shape):
+class TrackedDayOut(Shape):
     job = serializers.IntegerField(allow_null=True)
     not_compared = serializers.IntegerField()
     photos = TrackedPhoto(many=True)
@@ -79,12 +80,12 @@ def tracked_json(photo: Photo) -> dict[str, Any]:
 
 
 class DayTracking(Endpoint):
-    @extend_schema(responses=TrackedDay)
+    @extend_schema(responses=TrackedDayOut)
     def get(self, request: Request, pk: int) -> Response:
         """How each of the day's photos matched earlier ones, and its proposed losses."""
         day = self.find(PhotoSet)
         require(self.user, day.trial, "see_photos")
-        tracking = tracking_of(day)
+        tracking = TrackedDay(day)
         photos = [tracked_json(photo) for photo in tracking.photos]
         job = tracking.job and tracking.job.pk
         return Response({"job": job, "not_compared": tracking.not_compared, "photos": photos})

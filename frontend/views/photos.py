@@ -4,6 +4,7 @@ import json
 from collections import Counter
 from typing import Any
 
+from django.db.models import F
 from django.http import Http404, HttpRequest, HttpResponse
 from django.shortcuts import render
 from django.urls import reverse
@@ -15,13 +16,12 @@ from frontend.views.measuring import measuring_steps
 from imaging.cameras.limits import MAX_BYTES, SUFFIXES
 from imaging.models import Capture, PhotoSet
 from imaging.services.photos import add_photo_set, update_photo_set
-from models_ml.followed import tracking_of
+from models_ml.followed import undecided_in
 from models_ml.frames import EDGE_RULE
 from models_ml.photo_views import damage_is_seen
 from models_ml.selectors import (
     STATES,
     annotations_if_any,
-    crop_of,
     frames_of_day,
     last_frame_size,
     latest_job,
@@ -30,6 +30,7 @@ from models_ml.selectors import (
 )
 from models_ml.services.revising import BY_HAND
 from models_ml.studio.in_use import card_for
+from models_ml.tracked_day import TrackedDay
 from trials.access import find, require
 from trials.crops import ALL_PLANTS, CODES, WEED, canonical
 from trials.eppo import suggestions
@@ -70,32 +71,33 @@ def edit_photo_set(request: HttpRequest, pk: int) -> HttpResponse:
 
 def photo_set_page(request: HttpRequest, pk: int) -> HttpResponse:
     user = user_of(request)
-    photo_set = find(user, PhotoSet, pk)
-    trial = photo_set.trial
+    photo_set = find(user, PhotoSet.objects.select_related("application"), pk)
+    trial, crop = photo_set.trial, canonical(photo_set.trial.crop)
     rights = require(user, trial, "see_photos")
-    photos: list[Any] = list(photos_of(photo_set))
+    photos: list[Any] = list(photos_of(photo_set).annotate(crop=F("annotations__crop")))
     labels = list(trial.units.values_list("label", flat=True))
     shown = {photo.unit.label for photo in photos if photo.unit}
     digital = trial.assessments.filter(date=photo_set.date, method=Assessment.Method.DIGITAL)
     frames = frames_of_day(photo_set)
     for photo in photos:
         photo.state_text, photo.frame = STATES[photo.state], frames.get(photo.pk)
+    states = Counter(photo.state for photo in photos)
     unsized = [p for p in photos if p.unit and not (p.frame and p.frame.area_m2)]
     context = {
         **trial_context(trial, rights),
         "photo_set": photo_set,
         "photos": photos,
-        "states": Counter(photo.state for photo in photos),
+        "states": states,
         "unmatched": sum(photo.unit is None for photo in photos),
         "to_review": [photo for photo in photos if photo.unit and photo.state in TO_REVIEW],
         "by_hand": next((p for p in photos if p.unit and p.state == "unscored"), None),
         "unsized": unsized if any(frame.area_m2 for frame in frames.values()) else [],
-        "all_plants": bool(photos and trial.crop) and crop_of(photos[0]) == ALL_PLANTS,
-        "tracking": tracking_of(photo_set),
+        "all_plants": crop and any(photo.crop == ALL_PLANTS for photo in photos),
+        "tracking": TrackedDay(photo_set),
         "labels": labels,
         "without_photo": [label for label in labels if label not in shown],
         "job": latest_job(photo_set),
-        "crop_known": card_for(trial, "detector").covers(canonical(trial.crop)),
+        "crop_known": states["unscored"] and card_for(trial, "detector").covers(crop),
         "assessments": digital.select_related("variable"),
         "suffixes": ",".join(SUFFIXES),
         "max_bytes": MAX_BYTES,
@@ -108,16 +110,17 @@ def photo_set_page(request: HttpRequest, pk: int) -> HttpResponse:
 def review(request: HttpRequest, pk: int) -> HttpResponse:
     """With `?version=N`, the plants as a score saw them, which cannot be edited."""
     user = user_of(request)
-    capture = find(user, Capture, pk)
+    capture = find(user, Capture.objects.select_related("photo_set", "unit", "asset"), pk)
     page = trial_context(capture.trial, require(user, capture.trial, "see_photos"))
+    annotations = annotations_if_any(capture)
     try:
         version = int(request.GET["version"]) if "version" in request.GET else None
-        state = annotations_json(capture, version)
+        state = annotations_json(capture, annotations, version)
     except (InputError, ValueError) as error:
         raise Http404 from error
     if capture.photo_set.kind != PhotoSet.Kind.PLOTS:
         raise Http404
-    annotations, crop = annotations_if_any(capture), state["crop"]
+    crop = state["crop"]
     others: list[Any] = [p for p in photos_of(capture.photo_set) if p.unit or p == capture]
     place = others.index(capture) if capture in others else 0
     by_hand = annotations is None or annotations.job.kind == BY_HAND
@@ -126,6 +129,7 @@ def review(request: HttpRequest, pk: int) -> HttpResponse:
     after = ("review", ahead[0].pk) if ahead else ("photo-set", capture.photo_set_id)
     codes = suggestions("crop", "weed")
     spellings = (*codes, *CODES, WEED.upper(), crop.upper())
+    editable = page["rights"].review and version is None and not capture.removed
     context = {
         **page,
         "capture": capture,
@@ -139,7 +143,8 @@ def review(request: HttpRequest, pk: int) -> HttpResponse:
         "aliases": json.dumps({s: canonical(s) for s in spellings if canonical(s) != s}),
         "edge_rule": EDGE_RULE,
         "damage_is_seen": annotations and damage_is_seen(capture, crop),
-        "editable": page["rights"].review and version is None and not capture.removed,
+        "editable": editable,
+        "undecided": editable and undecided_in(capture),
         "place": place + 1,
         "total": len(others),
         "previous": others[place - 1] if place else None,

@@ -4,12 +4,13 @@ from typing import Any
 
 from django.core.paginator import Paginator
 from django.http import Http404, HttpRequest, HttpResponse
-from django.shortcuts import render
+from django.shortcuts import redirect, render
 
 from frontend.cutouts import before_and_after, over_time, side_by_side
 from frontend.views.base import trial_context, user_of
 from imaging.models import Capture, PhotoSet
-from models_ml.followed import Photo, among_its_plot, histories, tracking_of
+from models_ml.followed import Photo, among_its_plot, histories
+from models_ml.tracked_day import TrackedDay
 from trials.access import find, require
 from trials.errors import InputError
 
@@ -17,25 +18,24 @@ PLANTS_A_PAGE = 60
 
 
 def day_page(request: HttpRequest, pk: int) -> HttpResponse:
+    """With `?after=PHOTO`, it goes on to the next photo that waits, if there is one."""
     user = user_of(request)
     day = find(user, PhotoSet, pk)
     page = trial_context(day.trial, require(user, day.trial, "see_photos"))
-    context = {**page, "photo_set": day, "tracking": tracking_of(day)}
+    tracking = TrackedDay(day)
+    if "after" in request.GET and (following := tracking.waiting_after(request.GET["after"])):
+        return redirect("losses", following.capture.pk)
+    context = {**page, "photo_set": day, "tracking": tracking}
     return render(request, "frontend/tracking.html", context)
 
 
 def losses_page(request: HttpRequest, pk: int) -> HttpResponse:
     page, photo, _ = _photo_context(request, pk)
-    tracking = tracking_of(photo.capture.photo_set)
-    order = [each.capture for each in tracking.photos]
-    place = order.index(photo.capture) if photo.capture in order else -1
-    ahead = tracking.photos[place + 1 :] + tracking.photos[: max(place, 0)]
     context = {
         **page,
         "cards": [(each, before_and_after(each.loss, photo.capture)) for each in photo.proposals],
         "pairs": side_by_side(photo),
         "undecided": [loss.pk for loss in photo.undecided],
-        "following": next((each for each in ahead if each.undecided), None),
     }
     return render(request, "frontend/losses.html", context)
 

@@ -1,11 +1,11 @@
 """New versions of a photo's plants. Call all of these within `changing`."""
 
-import re
-from collections.abc import Iterable, Sequence
+from collections.abc import Collection, Iterable
 from dataclasses import dataclass, replace
 from itertools import compress
 
 from imaging.models import Capture, PhotoSet
+from models_ml.exchange.species import CODE
 from models_ml.models import AnnotationSet, Box
 from models_ml.plants import LOST_DAMAGE, Annotated, Origin, Plant
 from models_ml.selectors import annotations_if_any, crop_of
@@ -61,14 +61,18 @@ def revise_plants(
     by_box = {plant.box: plant for plant in offered}
     if origin == Origin.IMPORT:
         by_box = {box: plant for box, plant in by_box.items() if plant.damage is not None}
-    kept = [_with_damage_of(by_box.get(plant.box), plant) for plant in decided]
+    kept = [_with_damage_of(by_box.get(plant.box), plant, origin) for plant in decided]
     agreed = {plant.content for plant in kept}
     offered = [plant for plant in offered if plant.content not in agreed]
     # A plant that already stands beside a person's box is another plant, however they overlap.
     standing = {plant.box for plant in present} - {plant.box for plant in kept}
     new = [plant for plant in offered if plant.box not in standing]
     taken = [plant for plant in offered if plant.box in standing]
-    taken += _clear_of(new, [plant.box for plant in kept] + _deleted(annotations, present))
+    deleted = _deleted(annotations, present) if new else []
+    # To delete a box on a plant's remains is no word against its being lost, nor the reverse.
+    for lost in (False, True):
+        decided_here = kept + [plant for plant in deleted if plant.lost == lost]
+        taken += _clear_of([plant for plant in new if plant.lost == lost], decided_here)
     same = {plant.content: plant for plant in present}
     wanted = kept + [same.get(plant.content) or _from(origin, plant) for plant in taken]
     added, removed = len(set(wanted) - set(present)), len(set(present) - set(wanted))
@@ -85,30 +89,31 @@ def _from(origin: Origin, plant: Annotated) -> Annotated:
     return replace(plant, origin=origin, marked=imported, rated=rated)
 
 
-def _with_damage_of(offered: Annotated | None, decided: Annotated) -> Annotated:
+def _with_damage_of(offered: Annotated | None, decided: Annotated, origin: Origin) -> Annotated:
     """Whoever only moved a box or named its species has not decided its damage."""
-    if offered is None or decided.rated:
+    if offered is None or decided.rated or offered.damage == decided.damage:
         return decided
-    alike = (offered.species, offered.lost) == (decided.species, decided.lost)
-    return replace(decided, damage=offered.damage) if alike else decided
+    if (offered.species, offered.lost) != (decided.species, decided.lost):
+        return decided
+    return replace(decided, damage=offered.damage, rated=origin == Origin.IMPORT)
 
 
-def _deleted(annotations: AnnotationSet, present: Iterable[Plant]) -> list[tuple[float, ...]]:
-    """The boxes that a person took away, and in whose place nothing stands now."""
+def _deleted(annotations: AnnotationSet, present: Collection[Plant]) -> list[Annotated]:
+    """The plants that a person took away, and in whose place nothing stands now."""
     gone = annotations.boxes.filter(removed_in__isnull=False, overtaken=False)
-    empty = _clear_of([box.plant for box in gone], [plant.box for plant in present])
-    return [plant.box for plant in empty]
+    return _clear_of([box.plant for box in gone], present)
 
 
-def _clear_of(plants: list[Annotated], boxes: Sequence[tuple[float, ...]]) -> list[Annotated]:
-    """Those that are not the same plant as any of the boxes."""
-    if not plants or not boxes:
+def _clear_of(plants: list[Annotated], there: Collection[Plant]) -> list[Annotated]:
+    """Those that are not the same plant as any that is `there`."""
+    if not plants or not there:
         return plants
     import numpy as np
 
     from models_ml.detection.boxes import iou
 
-    others, ordered = np.array(boxes), sorted(plants, key=lambda plant: plant.box[1])
+    others = np.array([plant.box for plant in there])
+    ordered = sorted(plants, key=lambda plant: plant.box[1])
     taken = set()
     # Each strip of the photo meets only the boxes that reach into it.
     for start in range(0, len(ordered), 100):
@@ -173,7 +178,7 @@ def _checked(plant: Annotated, capture: Capture, crop: str) -> Annotated:
         size = f"{capture.width} × {capture.height}"
         raise InputError(f"The box {list(plant.box)} is empty, or leaves the photo of {size} px.")
     species = plant.species if plant.species == crop else canonical(plant.species)
-    if species not in (crop, WEED) and not re.fullmatch("[A-Z0-9]{5,6}", species):
+    if species not in (crop, WEED) and not CODE.fullmatch(species):
         raise InputError(f"A plant is {crop}, {WEED} or an EPPO code, not “{plant.species}”.")
     if plant.lost and species != crop:
         raise InputError(f"Only a crop plant is counted as lost, not {species}.")

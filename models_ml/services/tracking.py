@@ -6,14 +6,15 @@ from typing import TYPE_CHECKING
 from django.db.models import Count
 
 from imaging.models import PhotoSet
-from models_ml.followed import TRACK_JOB, Photo, comparable, plot_photos, to_compare, tracking_job
+from imaging.originals import pixels_of
+from models_ml.followed import TRACK_JOB, Photo, comparable, plot_photos
 from models_ml.models import Loss, Match
 from models_ml.services.losses import count_losses
+from models_ml.tracked_day import TrackedDay, to_compare
 from trials.access import require
 from trials.errors import InputError
 from trials.models import Job, User
 from trials.services.changes import changing
-from trials.services.files import intact
 from trials.services.jobs import Attempt, start_job
 
 if TYPE_CHECKING:
@@ -27,7 +28,7 @@ def start_tracking(*, user: User, photo_set: PhotoSet) -> Job:
     trial = photo_set.trial
     require(user, trial, "manage")
     with changing(trial.pk, by=user):
-        if (job := tracking_job(photo_set)) and job.active:
+        if (job := TrackedDay(photo_set).job) and job.active:
             return job
         photos = to_compare(photo_set)
         inputs = list(photos.values_list("capture__asset__sha256", flat=True))
@@ -117,15 +118,10 @@ def _compared(job: Job, day: PhotoSet, photos: list[Photo]) -> list[tuple[Match,
 
 
 def _scene(photo: Photo) -> "Scene":
-    from imaging.cameras.photos import decode_photo
     from models_ml.tracking.carrying import as_rows
     from models_ml.tracking.scene import Scene
 
-    capture = photo.capture
-    name = f"A photo of plot {capture.unit} of {capture.photo_set.date}"
-    if (data := intact(capture.asset)) is None:
-        raise InputError(f"{name} is lost or damaged in storage.")
-    return Scene(decode_photo(data, name), as_rows(photo.living))
+    return Scene(pixels_of(photo.capture), as_rows(photo.living))
 
 
 def _offer(photo: Photo, by_match: list[list[Loss]]) -> None:

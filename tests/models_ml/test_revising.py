@@ -150,3 +150,18 @@ def test_accepting_more_photos_takes_no_more_queries(people, photo_set, proposed
 
     queries(101)
     assert queries(102) == queries(103, 201, 202, 203)
+
+
+def test_a_plant_can_be_lost_where_a_person_deleted_a_box_on_its_remains(proposed, save, revise):
+    capture = proposed("101.jpg", [10])
+    (found,) = plants_of(capture)
+    save(capture, [])
+    assert revise(capture, Origin.TRACKING, [replace(LOST, box=found.box)]).added == 1
+
+
+def test_teaching_leaves_a_damage_that_was_imported_into_a_persons_box(proposed, save, revise):
+    capture, drawn = proposed("101.jpg", []), Plant((0, 0, 8, 9), "BRSNN")
+    save(capture, [drawn])
+    revise(capture, Origin.IMPORT, [replace(drawn, damage=30)])
+    revise(capture, Origin.TEACHING, [replace(drawn, damage=5)])
+    assert [(p.damage, p.origin, p.rated) for p in plants_of(capture)] == [(30, "person", True)]

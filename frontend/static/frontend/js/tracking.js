@@ -2,17 +2,19 @@
 import { followJob } from "./job.js";
 import { byId } from "./page.js";
 
-const decided = [];
+// The losses of each decision made on this page.
+const decisions = [];
 
 document.addEventListener("click", ({ target }) => {
-  const card = target.closest("button[data-key]")?.closest("li");
-  if (card) decided.push(card.id);
+  const body = target.closest("button[data-key]")?.dataset.body;
+  if (body) decisions.push(JSON.parse(body).losses);
 });
 
 function lastUndo() {
-  while (decided.length) {
-    const button = byId(decided.pop())?.querySelector(".undo");
-    if (button) return button;
+  while (decisions.length) {
+    const losses = decisions.pop().filter((id) => byId(`loss-${id}`)?.querySelector(".undo"));
+    byId("undo").dataset.body = JSON.stringify({ losses, decision: "undecided" });
+    if (losses.length) return byId("undo");
   }
   return [...document.querySelectorAll(".undo")].at(-1);
 }
