@@ -25,6 +25,7 @@ T = TypeVar("T")
 BACKGROUND = "background"
 CONFIDENCES = np.arange(2, 100) / 100
 WIDTHS_PX = (0, 12, 25, 50, 100, 200, 400, np.inf)
+FLAT_F1 = 0.005
 WORST = 12
 SCATTER = 1000
 
@@ -83,9 +84,9 @@ def f1_scores(matches: Sequence[Matched], species: Sequence[str]) -> Array:
 
 
 def best_confidence(matches: Sequence[Matched]) -> float | None:
-    """Where the crop's F1 is highest: the middle one, if several are as good."""
+    """The middle of where the crop's F1 is highest. On a flat top, the very highest is chance."""
     scores = f1_scores(matches, crops_in(matches))
-    best = CONFIDENCES[np.isclose(scores, scores.max())]
+    best = CONFIDENCES[scores >= scores.max() - FLAT_F1]
     return float(best[len(best) // 2]) if scores.any() else None
 
 
