@@ -14,7 +14,7 @@ from models_ml.training.recipe.sources import read_sources
 from models_ml.training.recipe.stock import Stock
 
 # Pictures composed for train, tune and val.
-COUNTS = {"detector": (12000, 60, 150), "damage": (45000, 1000, 1000)}
+COUNTS = {"detector": (9100, 60, 150), "damage": (45000, 1000, 1000)}
 DRAWN_PLANTS = 1200
 
 Progress = Callable[[Iterable[Any], int, str], Iterator[Any]]

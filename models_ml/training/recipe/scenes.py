@@ -38,7 +38,7 @@ def scenes(stock: Stock, count: int, *, varied: bool) -> Iterator[tuple[str, Sce
     for index in range(len(stock.sources.peanut)):
         yield "peanut", _peanut(stock, index)
     for _ in range(count):
-        kind = stock.rng.choice(["soybean", "peanut", "pasted"], p=[0.46, 0.1, 0.44])
+        kind = stock.rng.choice(["soybean", "peanut", "pasted"], p=[0.4, 0.08, 0.52])
         if kind == "pasted" or not varied:
             yield "pasted", _pasted(stock)
             continue
@@ -55,7 +55,7 @@ def scenes(stock: Stock, count: int, *, varied: bool) -> Iterator[tuple[str, Sce
 def _soybean(stock: Stock, frame: Outlined, *, turned: bool) -> Scene:
     side = len(frame.pixels)
     pixels, outlines = frame.pixels.copy(), frame.outlines
-    if turned and stock.rng.random() < 0.5:
+    if turned and stock.rng.random() < 0.7:
         # The source squeezed wide video frames into squares; this undoes some of it.
         matrix = cv2.getRotationMatrix2D((0, 0), stock.rng.uniform(0, 360), 1)
         matrix[:, 0] *= stock.rng.uniform(1, 1.5)

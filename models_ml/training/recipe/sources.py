@@ -114,15 +114,7 @@ def _outlined(path: Path) -> Outlined:
     pixels = read_photo(path)
     rows = [line.split() for line in _beside(path, "polygons", ".txt").read_text().splitlines()]
     points = [np.array(row[1:], float).reshape(-1, 2) for row in rows if row[0] == "0"]
-    outlines = [outline * pixels.shape[1::-1] for outline in points]
-    redness = cv2.cvtColor(pixels, cv2.COLOR_RGB2LAB)[..., 1]
-    return Outlined(pixels, [outline for outline in outlines if _holds_green(redness, outline)])
-
-
-def _holds_green(redness: Array, outline: Array) -> bool:
-    """Some of the source's outlines lie on bare straw."""
-    x, y, w, h = cv2.boundingRect(outline.clip(0).astype(np.int32))
-    return bool((redness[y : y + h, x : x + w] < 126).sum() >= 0.03 * w * h)
+    return Outlined(pixels, [outline * pixels.shape[1::-1] for outline in points])
 
 
 def _seedling_on_gravel(pixels: Array) -> Sprite | None:
