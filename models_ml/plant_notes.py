@@ -4,8 +4,8 @@ from collections.abc import Iterator
 from typing import Any
 
 from models_ml.frames import EDGE_RULE
-from trials.models import Assessment
-from trials.variables import ALL_SPECIES_DENSITY, DAMAGE, DENSITY
+from trials.models import Assessment, Score
+from trials.variables import ALL_SPECIES, ALL_SPECIES_DENSITY, DAMAGE, DENSITY, STAND
 from trials.wording import listed
 
 Photos = list[dict[str, Any]]
@@ -20,7 +20,7 @@ def plant_notes(assessment: Assessment) -> tuple[str, ...]:
     if framed := sum("framed" in photo for photo in photos):
         lines.append(f"{framed} of the {len(photos)} photos have a counting frame. {EDGE_RULE}")
     if scale in (DENSITY, ALL_SPECIES_DENSITY):
-        lines += _of_density(plots)
+        lines += _of_density(assessment, plots)
     elif scale == DAMAGE:
         lines += _of_damage(photos)
     elif len({(photo.get("area_m2"), "framed" in photo) for photo in photos}) > 1:
@@ -31,7 +31,7 @@ def plant_notes(assessment: Assessment) -> tuple[str, ...]:
     return tuple(dict.fromkeys(lines))
 
 
-def _of_density(plots: dict[str, Photos]) -> Iterator[str]:
+def _of_density(assessment: Assessment, plots: dict[str, Photos]) -> Iterator[str]:
     areas = [p["area_m2"] for photos in plots.values() for p in photos if "area_m2" in p]
     if not areas:
         return
@@ -40,7 +40,16 @@ def _of_density(plots: dict[str, Photos]) -> Iterator[str]:
         "A plot's density is the number of living plants in its frames, over their total area. "
         f"A frame has {size} m²."
     )
-    if partly := [label for label, own in plots.items() if any("area_m2" not in p for p in own)]:
+    counts = Score.objects.filter(
+        trial=assessment.trial_id,
+        assessment__date=assessment.date,
+        assessment__method=Assessment.Method.DIGITAL,
+        assessment__variable__name__in=(STAND.name, ALL_SPECIES.name),
+        successor=None,
+    ).order_by("unit__row", "unit__column")
+    # A plot with no sized frame has no density, so only its count knows of its photos.
+    counted = counts.values_list("unit__label", "evidence")
+    if partly := [label for label, own in counted if any("area_m2" not in p for p in own)]:
         yield f"Plots with photos left out for want of a sized frame: {listed(partly, 20)}."
 
 

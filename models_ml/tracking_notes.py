@@ -1,5 +1,6 @@
 """What the results page and the report say of following plants between dates."""
 
+from models_ml.models import Match
 from models_ml.tracked_day import TrackedDay
 from trials.models import Assessment
 from trials.variables import DAMAGE
@@ -8,7 +9,8 @@ from trials.variables import DAMAGE
 def tracking_notes(assessment: Assessment) -> tuple[str, ...]:
     if assessment.variable.scale != DAMAGE:
         return ()
-    day = assessment.trial.photo_sets.filter(date=assessment.date).first()
+    matched_days = Match.objects.filter(trial=assessment.trial_id).values("later__photo_set")
+    day = assessment.trial.photo_sets.filter(date=assessment.date, pk__in=matched_days).first()
     tracking = TrackedDay(day) if day else None
     if tracking is None or not tracking.compared:
         return ()

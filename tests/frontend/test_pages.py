@@ -35,7 +35,7 @@ def test_pages_take_no_more_queries_with_more_photos(
     accept_all(user=people.reviewer, photo_set=photo_set)
     pages = {"trial": trial, "photo-set": photo_set, "review": photo, "api:photos": photo_set}
     for name, record in (pages | {"results": trial.assessments.first()}).items():
-        with django_assert_max_num_queries(25 if name == "results" else 16):
+        with django_assert_max_num_queries(29 if name == "results" else 16):
             assert manager.get(reverse(name, args=[record.pk])).status_code == 200
 
 

@@ -65,7 +65,7 @@ def test_density_is_over_the_photos_with_a_sized_frame(people, trial, photo_set,
     }
     report = report_of(people.viewer, trial, report_notes)
     notes = {each.variable: " ".join(each.method_notes) for each in report.assessments}
-    for fact in ("centre of its box", "0.25 to 0.5 m²", "want of a sized frame: 101."):
+    for fact in ("centre of its box", "0.25 to 0.5 m²", "want of a sized frame: 101, 102."):
         assert fact in notes["Plant density"]
     assert "not comparable" in notes["Stand count"]
 
