@@ -93,8 +93,9 @@ def evolve(
 
 def fittest(settings: DetectorSettings, rounds: list[dict[str, Any]]) -> DetectorSettings:
     """The earliest of equals, so that settings change only for a gain."""
-    best = max(rounds, key=lambda tried: tried["tune"], default={"settings": {}})
-    return replace(settings, **best["settings"])
+    if not rounds:
+        return settings
+    return replace(settings, **max(rounds, key=lambda tried: tried["tune"])["settings"])
 
 
 def mutated(parent: DetectorSettings, rng: np.random.Generator) -> DetectorSettings:

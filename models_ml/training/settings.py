@@ -126,7 +126,7 @@ def settings_for(
 
 
 def _read(about: Field[Any], value: Any) -> Any:
-    kind = type(about.default)
+    kind: Any = type(about.default)
     if kind is tuple:
         names = value.split(",") if isinstance(value, str) else value
         if not isinstance(names, list | tuple) or not all(isinstance(n, str) for n in names):
