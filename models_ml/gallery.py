@@ -49,7 +49,7 @@ def next_to_score(user: User, trial: Trial, waiting: Collection[int] = ()) -> li
     own = {specimen for specimen, rater, _ in said if rater == user.pk} | set(waiting)
     scored = {specimen for specimen, _, damage in said if damage is not None}
     rng, crop = np.random.default_rng(), crop_among(trial, singles_of(trial))
-    rng.shuffle(crop)  # type: ignore[arg-type]
+    rng.shuffle(crop)
     known, chosen = [each for each in crop if each.id in own], list[int]()
     for shared in (True, False):
         others = [each for each in crop if each.id not in own and (each.id in scored) == shared]
