@@ -146,8 +146,8 @@ def coffee(scratch: Path) -> None:
     with_masks, without = FIELD / "coffee-leaf-severity", scratch / "scores-alone"
     shutil.copytree(with_masks, without, ignore=shutil.ignore_patterns("masks"))
     row("Coffee leaves", "MAE", "R²", "Slope")
-    for dataset in (with_masks, without):
-        train = "train", "damage", dataset, "--out", scratch / "model", "--minutes", "3", "--json"
+    for dataset, minutes in ((with_masks, "3"), (without, "7")):
+        train = "train", "damage", dataset, "--out", scratch / "out", "--minutes", minutes, "--json"
         card = json.loads(subprocess.check_output([sys.executable, "-m", "phytoscore", *train]))
         row(dataset.name, *(card["metrics"][0][key] for key in ("mae", "r2", "slope")))
 
