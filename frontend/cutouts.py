@@ -50,6 +50,7 @@ def _as_later(match: Match, earlier: Capture, later: Cutout, centre: complex | N
 
     from models_ml.tracking.geometry import carried, turns
 
+    assert match.alignment
     homography = np.array(match.alignment["homography"])
     if centre is None:
         centre = complex(carried(np.linalg.inv(homography), np.array([later.centre]))[0])

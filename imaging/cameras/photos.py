@@ -70,10 +70,10 @@ def upright_size(data: bytes, name: str) -> tuple[tuple[int, int], int]:
         tag = image.info.get("original_orientation") or image.getexif().get(
             ExifTags.Base.Orientation
         )
-        orientation = tag if tag in range(1, 9) else 1
+        orientation = int(tag) if tag and tag in range(1, 9) else 1
         # These two open with their size turned already.
         swapped = orientation >= 5 and image.format not in ("TIFF", "HEIF")
-        return (image.height, image.width) if swapped else image.size, int(orientation)
+        return (image.height, image.width) if swapped else image.size, orientation
 
 
 def read_photo(path: Path) -> Array:

@@ -93,7 +93,7 @@ def _turn(angle: float) -> Array:
 
 
 def _warped(sprite: Sprite, linear: Array) -> Sprite:
-    factor = np.linalg.norm(linear, 2)
+    factor = float(np.linalg.norm(linear, 2))
     layers = scaled(np.dstack([sprite.rgb, sprite.alpha]), factor)
     side, linear = len(layers) + 8, linear / factor
     matrix = np.column_stack([linear, side / 2 - linear @ np.full(2, len(layers) / 2)])

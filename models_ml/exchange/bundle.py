@@ -43,7 +43,10 @@ class Bundle:
 
     @classmethod
     def of_paths(cls, folder: Path, paths: Iterable[Path]) -> "Bundle":
-        files = {path.relative_to(folder).as_posix(): partial(path.open, "rb") for path in paths}
+        def opened(path: Path) -> IO[bytes]:
+            return path.open("rb")
+
+        files = {path.relative_to(folder).as_posix(): partial(opened, path) for path in paths}
         return cls(str(folder), files)
 
     @classmethod

@@ -111,7 +111,7 @@ class Alignment:
         }
 
     @classmethod
-    def from_json(cls, stored: dict[str, Any]) -> "Alignment":
+    def from_json(cls, stored: Any) -> "Alignment":
         x, y, dx, dy = np.array(stored["anchors"]).T
         return cls(np.array(stored["homography"]), Basis(stored["basis"]), x + 1j * y, dx + 1j * dy)
 

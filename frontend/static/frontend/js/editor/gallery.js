@@ -56,8 +56,9 @@ export class Gallery {
       const button = buttons[index];
       if (button === next) next = next.nextSibling;
       else this.observer.observe(this.list.insertBefore(button, next));
-      if (button.className === kind && button.lastChild.data === text) return;
-      Object.assign(button, { className: kind, ariaLabel: `Plant ${text}` }).lastChild.data = text;
+      const ariaLabel = `Plant ${index + 1}: ${text || kind}`;
+      if (button.className === kind && button.ariaLabel === ariaLabel) return;
+      Object.assign(button, { className: kind, ariaLabel }).lastChild.data = text;
     });
   }
 
