@@ -39,7 +39,7 @@ def _check(about: Field[Any], value: Any) -> None:
 @dataclass(frozen=True, kw_only=True)
 class Settings:
     backbone: str = setting(PRETRAINED, "The name of a pretrained timm model.")
-    optimiser: str = setting("adamw", "The optimiser.", choices=("adamw", "sgd"))
+    optimiser: str = setting("adamw", "How gradients become steps.", choices=("adamw", "sgd"))
     rate: float = setting(2e-3, "The highest learning rate.", range=(1e-6, 1))
     start_rate: float = setting(1e-3, "The same, when going on from a model.", range=(1e-6, 1))
     momentum: float = setting(0.9, "SGD's momentum, or AdamW's first beta.", range=(0, 0.99))

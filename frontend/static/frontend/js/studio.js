@@ -6,13 +6,14 @@ const form = byId("training");
 if (form) {
   const presets = JSON.parse(byId("presets").textContent);
   const { start, backbone, preset } = form.elements;
+  let chosen = start.value;
   const showBackbone = () => (backbone.closest("[data-field]").hidden = Boolean(start.value));
   form.addEventListener("change", ({ target }) => {
     if (target.name === "preset") {
       for (const [name, value] of Object.entries(presets[preset.value])) form.elements[name].value = value;
       // A version would bring its own backbone, in place of the preset's.
-      if (backbone.value !== presets.default.backbone) start.value = "";
-    }
+      start.value = backbone.value === presets.default.backbone ? chosen : "";
+    } else if (target === start) chosen = start.value;
     showBackbone();
   });
   showBackbone();
