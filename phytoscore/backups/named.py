@@ -24,9 +24,12 @@ class Keeper:
     model: type[Model]
     columns: tuple[str, ...]
     names: Callable[[Any], Iterable[str]]
+    unless: tuple[str, ...] = ()
+    """Dates of removal. The files of a row that has one are gone."""
 
     def rows(self) -> Iterator[Model]:
         rows = self.model._default_manager.only(*self.columns).order_by()
+        rows = rows.filter(**dict.fromkeys(self.unless))
         joined = [column.partition("__")[0] for column in self.columns if "__" in column]
         return (rows.select_related(*joined) if joined else rows).iterator()
 
@@ -49,10 +52,19 @@ KEEPERS = (
         Dataset,
         ("organisation", "sha256", "pictures"),
         lambda dataset: _of(dataset, [dataset.sha256, *_pictures(dataset)]),
+        unless=("removed_at",),
     ),
-    Keeper(ModelVersion, ("organisation", "files"), lambda row: _of(row, row.files.values())),
     Keeper(
-        Validation, ("dataset__organisation", "pictures"), lambda v: _of(v.dataset, _pictures(v))
+        ModelVersion,
+        ("organisation", "files"),
+        lambda version: _of(version, version.files.values()),
+        unless=("removed_at",),
+    ),
+    Keeper(
+        Validation,
+        ("dataset__organisation", "pictures"),
+        lambda validation: _of(validation.dataset, _pictures(validation)),
+        unless=("dataset__removed_at", "version__removed_at"),
     ),
 )
 

@@ -35,7 +35,7 @@ ROOT = Path(__file__).resolve().parents[2]
 STORING = {
     *(f"imaging/services/{name}.py" for name in ("parts", "photos", "pots", "rating_photos")),
     *("imaging/services/survey_files.py", "trials/services/files.py"),
-    *("models_ml/services/datasets.py", "models_ml/services/training.py"),
+    *(f"models_ml/services/{name}.py" for name in ("datasets", "removing", "training")),
     *("models_ml/studio/store.py", "phytoscore/backups/restoring.py"),
 }
 WITH_NO_FILE = {"trials_apitoken", "trials_invitation"}
