@@ -6,7 +6,7 @@ from collections.abc import Collection, Iterable, Sequence
 from dataclasses import dataclass
 from typing import TYPE_CHECKING, Any
 
-from django.db.models import QuerySet
+from django.db.models import Q, QuerySet
 
 from imaging.measured import Measured, added_since, best_of, hash_of, measured_in, sets_in_use
 from imaging.models import PhotoSet, Survey
@@ -77,19 +77,27 @@ class PotDay:
 
 
 def phytotoxicity_assessments(trial: Trial) -> QuerySet[Assessment]:
-    return trial.assessments.filter(variable__code=PHYTOTOXICITY.code)
+    """A spreadsheet's column has a name, but no code."""
+    named = Q(variable__code="", variable__name__iexact=PHYTOTOXICITY.name)
+    return trial.assessments.filter(Q(variable__code=PHYTOTOXICITY.code) | named)
 
 
 def visual_scores(trial: Trial) -> dict[dt.date, dict[int, float]]:
-    """In per cent. Of several on a day: one of whole plants, and then the first that was added."""
-    visual = phytotoxicity_assessments(trial).filter(
-        method=Assessment.Method.VISUAL, variable__unit=PHYTOTOXICITY.unit
+    """In per cent. Of several on a day: one with the code, of whole plants, and added first."""
+    visual = (
+        phytotoxicity_assessments(trial)
+        .filter(method=Assessment.Method.VISUAL, variable__unit=PHYTOTOXICITY.unit)
+        .select_related("variable")
     )
     by_date: dict[dt.date, dict[int, float]] = {}
     values = values_by_assessment(visual)
-    for assessment in sorted(visual, key=lambda each: (bool(each.part), each.pk)):
+    for assessment in sorted(visual, key=_preference):
         by_date[assessment.date] = by_date.get(assessment.date) or values[assessment.pk]
     return by_date
+
+
+def _preference(assessment: Assessment) -> tuple[bool, bool, int]:
+    return not assessment.variable.code, bool(assessment.part), assessment.pk
 
 
 def measured_days(trial: Trial, pots: Iterable[Measured] | None = None) -> list[PotDay]:

@@ -9,7 +9,8 @@ from typing import IO, Any, TypeVar, cast
 from django.conf import settings
 from django.core.exceptions import RequestDataTooBig, TooManyFilesSent
 from django.core.files.storage import default_storage
-from django.db.models import Model, QuerySet
+from django.db.models import Func, Model, QuerySet, TextField, Value
+from django.db.models.functions import Cast, Replace
 from django.http import FileResponse, HttpResponse, HttpResponseBase
 from django.utils.http import content_disposition_header
 from django.utils.text import slugify
@@ -97,8 +98,18 @@ def flat(shape: type[serializers.Serializer[Any]], rows: QuerySet[Any]) -> list[
 
     It makes no model instances, and so is about ten times as quick for a long list.
     """
-    columns = {name: field.source.replace(".", "__") for name, field in shape().fields.items()}
+    columns = {name: _column(field) for name, field in shape().fields.items()}
     return [dict(zip(columns, row, strict=True)) for row in rows.values_list(*columns.values())]
+
+
+def _column(field: Any) -> Any:
+    """Ids and times come as the text that JSON needs. Connections are in UTC."""
+    name = field.source.replace(".", "__")
+    if isinstance(field, serializers.DateTimeField):
+        iso = Value('YYYY-MM-DD"T"HH24:MI:SS.US"Z"')
+        written = Func(name, iso, function="to_char", output_field=TextField())
+        return Replace(written, Value(".000000"), output_field=TextField())
+    return Cast(name, TextField()) if isinstance(field, serializers.UUIDField) else name
 
 
 class Reason(Shape):

@@ -17,11 +17,11 @@ from frontend.views import rating
 from frontend.views.base import edit_page, form_page, trial_context, user_of
 from frontend.views.statistics import checks_context
 from models_ml.notes import notes_on
-from trials.access import find, require, rights_of
+from trials.access import find, require
 from trials.models import Assessment, Trial, Unit
 from trials.selectors.exclusions import excluded_from
-from trials.selectors.findings import details_of
-from trials.selectors.layout import with_treatments
+from trials.selectors.findings import details_in
+from trials.selectors.scored import scored_around
 from trials.selectors.scores import scores_for
 from trials.selectors.sheets import source_files
 from trials.services.assessments import add_assessment, update_assessment
@@ -87,8 +87,10 @@ def results(request: HttpRequest, pk: int) -> HttpResponse:
     user = user_of(request)
     assessment = find(user, Assessment.objects.select_related("variable", "application"), pk)
     trial = assessment.trial
-    found, extras = details_of(user, assessment)
-    units = with_treatments([trial])
+    page = trial_context(trial, require(user, trial, "see_treatments"))
+    scored = scored_around(assessment)
+    found, extras = details_in(scored, assessment)
+    units = sorted(scored.units, key=lambda unit: (unit.row, unit.column))
     listed = _page_of_plots(request, units)
     scores = defaultdict(list)
     history = scores_for(user, assessment).filter(unit__in=listed)
@@ -99,7 +101,6 @@ def results(request: HttpRequest, pk: int) -> HttpResponse:
     for photo in assessment.photos.filter(unit__in=listed).select_related("rater"):
         photos[photo.unit_id].append(photo)
     texts = {label: number(value) for label, value in found.values.items()}
-    page = trial_context(trial, rights_of(user, trial))
     context: dict[str, Any] = {
         **page,
         "editable": page["rights"].manage,

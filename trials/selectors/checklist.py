@@ -10,6 +10,7 @@ from django.db.models import Model
 from trials.access import RIGHTS
 from trials.models import Assessment, Job, Membership, Trial, User
 from trials.models.scores import UNDONE
+from trials.selectors.exclusions import standing
 from trials.selectors.records import conditions_of
 from trials.wording import listed
 
@@ -103,8 +104,8 @@ def _stages(assessments: list[Assessment]) -> Iterator[Gap]:
 
 def _scores(trial: Trial, assessments: list[Assessment]) -> Iterator[Gap]:
     """A score that says why it is missing fills its cell, and an excluded plot needs none."""
-    standing = trial.scores.filter(successor=None).exclude(missing_reason=UNDONE)
-    rows = standing.values_list("assessment").annotate(
+    given = standing(trial.scores.exclude(missing_reason=UNDONE))
+    rows = given.values_list("assessment").annotate(
         units=ArrayAgg("unit"), subsamples=ArrayAgg("subsample")
     )
     filled = {

@@ -5,6 +5,12 @@ from django.db.models import Exists, OuterRef, Q, QuerySet
 from trials.models import Assessment, Exclusion, Score, Trial
 
 
+def standing(scores: QuerySet[Score]) -> QuerySet[Score]:
+    """Those not superseded. Told that corrections are few, the planner reads only those."""
+    corrections = Score.objects.filter(supersedes__isnull=False)
+    return scores.filter(~Exists(corrections.filter(supersedes=OuterRef("pk"))))
+
+
 def counted(scores: QuerySet[Score]) -> QuerySet[Score]:
     """The scores that every analysis and model fit rests on: not superseded, and not excluded."""
     excluding = Exclusion.objects.filter(
@@ -12,7 +18,7 @@ def counted(scores: QuerySet[Score]) -> QuerySet[Score]:
         unit=OuterRef("unit"),
         undone_at=None,
     )
-    return scores.filter(~Exists(excluding), successor=None)
+    return standing(scores).filter(~Exists(excluding))
 
 
 def exclusions_of(trial: Trial) -> QuerySet[Exclusion]:

@@ -12,7 +12,6 @@ from trials.reports.findings import Column, Course, DoseSeries, Pairing
 from trials.selectors.agreement import pairings, rater_names
 from trials.selectors.analysis import Results, analysed, results_in, settings_of
 from trials.selectors.scored import ScoredTrial, scored_around, scored_trials, subject_of
-from trials.stats.plots import Observation
 
 Rates = dict[tuple[str, str], dict[int, float]]
 """By product and unit of rate, each treatment's id with its rate."""
@@ -57,7 +56,10 @@ def findings_of(user: User, trial: Trial) -> Findings:
 
 def details_of(user: User, assessment: Assessment) -> tuple[Results, Extras]:
     require(user, assessment.trial, "see_treatments")
-    scored = scored_around(assessment)
+    return details_in(scored_around(assessment), assessment)
+
+
+def details_in(scored: ScoredTrial, assessment: Assessment) -> tuple[Results, Extras]:
     extras = extras_in(scored, assessment.pk).get(assessment.pk, Extras())
     return results_in(scored, assessment), extras
 
@@ -117,19 +119,15 @@ def _courses(scored: ScoredTrial, columns: Mapping[int, Column]) -> Iterator[Cou
 
 def _area(scored: ScoredTrial, by_day: Mapping[int, Assessment]) -> Results:
     """It takes the last date's settings, but for those that cannot suit an area."""
-    from trials.stats.progress import areas, plots_lacking_a_day
+    from trials.stats.progress import areas_under, left_out
 
-    curves = {
-        float(day): [Observation("", v, unit=str(pk)) for pk, v in scored.values(each).items()]
-        for day, each in by_day.items()
-    }
+    curves = {float(day): scored.values(each) for day, each in by_day.items()}
     try:
-        plots = areas(curves)
+        values = areas_under(curves)
     except InputError as error:
         return Results({}, None, str(error))
-    values = {int(plot.unit or 0): plot.value for plot in plots}
     settings, notes = settings_of(scored, by_day[max(by_day)], values)
-    notes += plots_lacking_a_day(curves, plots)
+    notes += left_out(len(set().union(*curves.values())) - len(values))
     if settings.transform == "arcsine":
         settings = replace(settings, transform="none")
     if settings.efficacy == "henderson-tilton":

@@ -9,19 +9,19 @@ from trials.access import require, rights_of
 from trials.models import Assessment, Score, Trial, User
 from trials.models.scores import UNDONE
 from trials.selectors.analysis import Results, results_in
-from trials.selectors.exclusions import counted
+from trials.selectors.exclusions import counted, standing
 from trials.selectors.scored import Cell, Values, averaged, scored_around
 
 CORRECTED_BY = "(corrected by "
 
 
 def current_scores(assessment: Assessment) -> QuerySet[Score]:
-    return assessment.scores.filter(successor=None)
+    return standing(assessment.scores.all())
 
 
 def own_scores(user: User) -> QuerySet[Score]:
     """Those that stand, and that the user made rather than imported for someone else."""
-    return Score.objects.filter(rater=user, outside_rater="", successor=None)
+    return standing(Score.objects.filter(rater=user, outside_rater=""))
 
 
 def scores_for(user: User, assessment: Assessment) -> QuerySet[Score]:
@@ -48,28 +48,28 @@ def with_progress(user: User, assessments: QuerySet[Assessment]) -> QuerySet[Ass
     """Each with `scored`, the units that anyone has scored, and `rated`, those the user has."""
     return (
         assessments.select_related("variable", "application")
-        .annotate(scored=_units_with(Q(), Q()))
-        .annotate(rated=_units_with(Q(rater=user, outside_rater=""), Q(supersedes=None)))
+        .annotate(scored=_units_scored(), rated=_units_scored(user))
         .order_by("date", "id")
     )
 
 
-def _units_with(origin: Q, firsts: Q) -> Case:
-    """How many of an assessment's units have a score of that origin that stands.
+def _units_scored(by: User | None = None) -> Case:
+    """How many of an assessment's units have a score that stands.
 
-    Each line of corrections keeps its origin and ends in a score that stands. So where none was
-    undone, an index alone gives the count. `firsts` only chooses that index.
+    Each line of corrections keeps its rater and ends in a score that stands. So where none was
+    undone, an index of the assessment's scores alone gives the count.
     """
-    scores = Score.objects.filter(assessment=OuterRef("pk"))
-    distinct = Count("unit", distinct=True)
+    scores, undone = Score.objects.filter(assessment=OuterRef("pk")), Q(missing_reason=UNDONE)
+    own = scores.filter(outside_rater="") if by else scores
+    # In the WHERE clause, the rater could make the planner read all of their scores each time.
+    distinct = Count("unit", distinct=True, filter=Q(rater=by) if by else None)
 
-    def count(kept: Q) -> Coalesce:
-        units = scores.filter(origin & kept).values("assessment").annotate(n=distinct)
-        return Coalesce(Subquery(units.values("n")), 0)
+    def count(rows: QuerySet[Score]) -> Coalesce:
+        return Coalesce(Subquery(rows.values("assessment").annotate(n=distinct).values("n")), 0)
 
-    undone = Q(missing_reason=UNDONE)
-    exact = count(Q(successor=None) & ~undone)
-    return Case(When(Exists(scores.filter(undone)), then=exact), default=count(firsts))
+    exact = count(own.filter(~undone, successor=None))
+    quick = count(own.filter(supersedes=None) if by else own)
+    return Case(When(Exists(scores.filter(undone)), then=exact), default=quick)
 
 
 def unit_values(assessment: Assessment) -> dict[int, float]:

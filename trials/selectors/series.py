@@ -4,6 +4,8 @@ from collections import defaultdict
 from collections.abc import Sequence
 from dataclasses import asdict, dataclass, replace
 
+from django.db.models import Q
+
 from trials.access import RIGHTS, require
 from trials.errors import InputError
 from trials.models import Assessment, Component, Membership, Trial, User
@@ -50,7 +52,7 @@ def series_of(user: User, trial: Trial) -> Series:
     """With this trial's settings."""
     require(user, trial, "see_treatments")
     trials = (trial, *sibling_trials(user, trial))
-    own, *others = scored_trials(trials)
+    own, *others = scored_trials(trials, None if trials[1:] else Q(pk__in=[]))
     own_occasions, *by_occasion = map(_by_occasion, (own, *others))
     mixtures = _mixtures(trials)
     columns: list[Column] = []

@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
+from operator import attrgetter
 
 import numpy as np
 
@@ -72,10 +73,11 @@ def model_terms(
 
 
 def _factor(plots: Sequence[Observation], kind: str, names: dict[str, str]) -> Factor:
-    for plot in plots:
-        if getattr(plot, kind) is None:
-            raise InputError(f"A plot of treatment {plot.treatment!r} has no {kind}.")
-    factor = Factor.from_labels(names[kind], (getattr(plot, kind) for plot in plots))
+    labels = list(map(attrgetter(kind), plots))
+    if None in labels:
+        lacking = plots[labels.index(None)]
+        raise InputError(f"A plot of treatment {lacking.treatment!r} has no {kind}.")
+    factor = Factor.from_labels(names[kind], labels)
     _check_levels(factor, kind)
     return factor
 

@@ -39,13 +39,11 @@ def average_to_plots(observations: Iterable[Observation]) -> list[Observation]:
             )
         key = position if observation.unit is None else (observation.trial, observation.unit)
         units.setdefault(key, []).append(observation)
-    return [_average(subsamples) for subsamples in units.values()]
+    return [_average(own) if own[1:] else own[0] for own in units.values()]
 
 
 def _average(subsamples: list[Observation]) -> Observation:
     first = subsamples[0]
-    if len(subsamples) == 1:
-        return first
     for other in subsamples[1:]:
         for kind, one, two in (
             ("treatments", first.treatment, other.treatment),
