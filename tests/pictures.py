@@ -45,9 +45,12 @@ def on_its_side(pixels, format, **options):
 
 def png_claiming(width, height):
     """A header with no pixels behind it."""
+    return png_of(width, height, b"")
 
+
+def png_of(width, height, packed):
     def chunk(body):
         return struct.pack(">I", len(body) - 4) + body + struct.pack(">I", zlib.crc32(body))
 
     header = chunk(b"IHDR" + struct.pack(">IIBBBBB", width, height, 8, 2, 0, 0, 0))
-    return b"\x89PNG\r\n\x1a\n" + header + chunk(b"IDAT") + chunk(b"IEND")
+    return b"\x89PNG\r\n\x1a\n" + header + chunk(b"IDAT" + packed) + chunk(b"IEND")

@@ -1,6 +1,7 @@
 """Workbooks for tests, written by another library than the one that the product writes with."""
 
 import io
+import zipfile
 
 from openpyxl import Workbook, load_workbook
 
@@ -15,6 +16,15 @@ def workbook(edit=None, **sheets):
         for row in rows:
             sheet.append(row)
     return saved(book, edit)
+
+
+def ods(rows_xml):
+    file = io.BytesIO()
+    with zipfile.ZipFile(file, "w") as parts:
+        parts.writestr("mimetype", "application/vnd.oasis.opendocument.spreadsheet")
+        parts.writestr("META-INF/manifest.xml", "<manifest:manifest/>")
+        parts.writestr("content.xml", f'<table:table table:name="Data">{rows_xml}</table:table>')
+    return file.getvalue()
 
 
 def edited(data, edit):

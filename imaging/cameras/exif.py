@@ -12,6 +12,8 @@ from imaging.cameras import survey3
 Tags = dict[int, Any]
 MM_PER_UNIT = {2: 25.4, 3: 10, 4: 1, 5: 0.001}
 FILM_DIAGONAL_MM = math.hypot(36, 24)
+UNREADABLE = (OSError, ValueError, SyntaxError, TypeError, LookupError, OverflowError, struct.error)
+"""What Pillow lets out of a damaged file."""
 
 
 def read_tags(image: Image.Image) -> tuple[Tags, Tags]:
@@ -20,8 +22,17 @@ def read_tags(image: Image.Image) -> tuple[Tags, Tags]:
         # A PNG's own getexif() decodes every pixel, in search of tags after them.
         exif = Image.Image.getexif(image)
         return {**exif, **exif.get_ifd(IFD.Exif)}, dict(exif.get_ifd(IFD.GPSInfo))
-    except (OSError, ValueError, SyntaxError, TypeError, struct.error):
+    except UNREADABLE:
         return {}, {}
+
+
+def orientation(image: Image.Image) -> int:
+    """Read by itself, so that another tag's damage does not leave the photo on its side."""
+    try:
+        tag = Image.Image.getexif(image).get(Base.Orientation)
+    except UNREADABLE:
+        return 1
+    return int(tag) if tag in range(1, 9) else 1
 
 
 def camera_name(tags: Tags) -> str:
@@ -91,4 +102,5 @@ def _number(value: Any) -> float:
 
 
 def _positive(value: Any) -> float | None:
-    return number if 0 < (number := _number(value)) < math.inf else None
+    """Within what a rational tag can hold, so that no product of tags overflows."""
+    return number if 2**-32 < (number := _number(value)) < 2**32 else None

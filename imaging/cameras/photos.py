@@ -1,12 +1,13 @@
 """Photos from phones and ordinary cameras, always upright and as 8-bit RGB."""
 
 import io
+import logging
 import re
 import warnings
 from collections.abc import Iterable, Iterator
 from concurrent.futures import Future, ThreadPoolExecutor
 from contextlib import contextmanager
-from itertools import chain, pairwise
+from itertools import chain, islice, pairwise
 from pathlib import Path
 from typing import Any
 
@@ -14,34 +15,44 @@ import cv2
 import numpy as np
 import pillow_heif
 import simplejpeg
-from PIL import ExifTags, Image, ImageOps, UnidentifiedImageError
+from PIL import Image, UnidentifiedImageError
+from PIL.ExifTags import Base
 
+from imaging.cameras import exif
 from imaging.cameras.limits import MAX_BYTES, MAX_PIXELS, SUFFIXES
 from imaging.pixels import Array, scaled
 from trials.errors import InputError
 
 FORMATS = ("JPEG", "PNG", "HEIF", "TIFF", "WEBP")
+MAX_SCANS = 100
+SCAN = re.compile(rb"\xff\xda\x00[\x08\x0a\x0c\x0e][\x01-\x04]")
 
 pillow_heif.register_heif_opener(thumbnails=False)
 # A file that is too large or damaged gets one message, which is ours.
 warnings.filterwarnings("ignore", category=Image.DecompressionBombWarning)
 warnings.filterwarnings("ignore", module="PIL.TiffImagePlugin")
+logging.getLogger("PIL.TiffImagePlugin").setLevel(logging.CRITICAL)
 
 
 def decode_photo(data: bytes, name: str) -> Array:
     with opened(data, name) as image:
         ordinary = image.format in ("JPEG", "MPO") and image.mode in ("RGB", "L")
-        if ordinary and (pixels := checked_jpeg(data)) is not None:
-            return upright(pixels, image.getexif().get(ExifTags.Base.Orientation))
-        ImageOps.exif_transpose(image, in_place=True)
-        if image.mode.startswith("I;16"):
-            return np.dstack([(np.asarray(image) >> 8).astype(np.uint8)] * 3)
-        if image.mode in ("I", "F"):
-            raise InputError(f"{name} holds measurements, not colours: it is not a photo.")
-        if image.has_transparency_data:
-            backdrop = Image.new("RGBA", image.size, "grey")
-            return np.asarray(Image.alpha_composite(backdrop, image.convert("RGBA")).convert("RGB"))
-        return np.asarray(image if image.mode == "RGB" else image.convert("RGB"))
+        if not ordinary or (pixels := checked_jpeg(data)) is None:
+            pixels = _colours(image, name)
+        # Only now, since a PNG's tags may follow its pixels, and a TIFF turns itself as it loads.
+        return upright(pixels, exif.orientation(image))
+
+
+def _colours(image: Image.Image, name: str) -> Array:
+    if image.mode.startswith("I;16"):
+        return np.dstack([(np.asarray(image) >> 8).astype(np.uint8)] * 3)
+    if image.mode in ("I", "F"):
+        raise InputError(f"{name} holds measurements, not colours: it is not a photo.")
+    image.load()
+    if image.has_transparency_data:
+        backdrop = Image.new("RGBA", image.size, "grey")
+        return np.asarray(Image.alpha_composite(backdrop, image.convert("RGBA")).convert("RGB"))
+    return np.asarray(image if image.mode == "RGB" else image.convert("RGB"))
 
 
 def checked_jpeg(data: bytes, **options: Any) -> Array | None:
@@ -67,9 +78,7 @@ def upright(pixels: Array, orientation: int | None) -> Array:
 def upright_size(data: bytes, name: str) -> tuple[tuple[int, int], int]:
     """From the header: the upright width and height, and the EXIF orientation."""
     with opened(data, name) as image:
-        tag = image.info.get("original_orientation") or image.getexif().get(
-            ExifTags.Base.Orientation
-        )
+        tag = image.info.get("original_orientation") or exif.orientation(image)
         orientation = tag if tag in range(1, 9) else 1
         # These two open with their size turned already.
         swapped = orientation >= 5 and image.format not in ("TIFF", "HEIF")
@@ -121,14 +130,17 @@ def encode_jpeg(pixels: Array, *, longest_px: int | None = None, quality: int = 
 
 
 @contextmanager
-def opened(data: bytes, name: str) -> Iterator[Image.Image]:
+def opened(data: bytes, name: str, max_pixels: int = MAX_PIXELS) -> Iterator[Image.Image]:
     """The header. A failure to decode, here or in the caller's block, becomes one message."""
-    too_large = f"{name} has more than the limit of {MAX_PIXELS // 10**6} megapixels."
+    too_large = f"{name} has more than the limit of {max_pixels // 10**6} megapixels."
     _check_size(len(data), name)
     try:
         with Image.open(io.BytesIO(data), formats=FORMATS) as image:
-            if image.width * image.height > MAX_PIXELS:
+            if max(image.width * image.height, _tile_pixels(image)) > max_pixels:
                 raise InputError(too_large)
+            # A scan of a few bytes costs a pass over all pixels. Cameras write about ten.
+            if "progressive" in image.info and any(islice(SCAN.finditer(data), MAX_SCANS, None)):
+                raise InputError(f"{name} has more than the limit of {MAX_SCANS} scans.")
             yield image
     except InputError:
         raise
@@ -136,5 +148,11 @@ def opened(data: bytes, name: str) -> Iterator[Image.Image]:
         raise InputError(too_large) from None
     except UnidentifiedImageError:
         raise InputError(f"{name} is not a JPEG, HEIC, PNG, TIFF or WebP photo.") from None
-    except (OSError, ValueError, EOFError, SyntaxError, RuntimeError) as error:
+    except (*exif.UNREADABLE, EOFError, RuntimeError) as error:
         raise InputError(f"{name} is truncated or damaged. Copy it again.") from error
+
+
+def _tile_pixels(image: Image.Image) -> int:
+    """A TIFF's tile is unpacked whole, however small the picture is."""
+    tags = getattr(image, "tag_v2", {})
+    return int(tags.get(Base.TileWidth, 0)) * int(tags.get(Base.TileLength, 0))

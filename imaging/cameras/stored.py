@@ -8,7 +8,7 @@ import numpy as np
 from PIL import Image
 from PIL.ExifTags import Base
 
-from imaging.cameras.exif import read_tags
+from imaging.cameras.exif import orientation, read_tags
 from imaging.cameras.photos import checked_jpeg, decode_photo, opened, upright
 from imaging.pixels import Array
 
@@ -48,8 +48,8 @@ def stored_pixels(data: bytes, name: str) -> Array:
             return _deep_pixels(data)
         if image.format == "PNG":
             image.load()  # Its tags may follow its pixels.
-        orientation = orientation_of(image)
-    return upright(decode_photo(data, name), {6: 8, 8: 6}.get(orientation, orientation))
+        turned = orientation_of(image)
+    return upright(decode_photo(data, name), {6: 8, 8: 6}.get(turned, turned))
 
 
 def jpeg_grey(data: bytes, name: str, shrink: int) -> Array | None:
@@ -67,7 +67,7 @@ def _is_plain_jpeg(image: Image.Image) -> bool:
 
 
 def orientation_of(image: Image.Image) -> int:
-    return image.info.get("original_orientation") or read_tags(image)[0].get(Base.Orientation, 1)
+    return image.info.get("original_orientation") or orientation(image)
 
 
 def _deep_pixels(data: bytes) -> Array:

@@ -2,7 +2,6 @@
 
 import csv
 import re
-import unicodedata
 from collections import Counter
 from collections.abc import Iterator
 from dataclasses import dataclass, field
@@ -13,7 +12,7 @@ from imaging.photogrammetry.crs import METRES_IN, crs_named_in
 from trials.errors import InputError
 from trials.sheets.formulas import unescape
 from trials.sheets.numbers import MISSING
-from trials.sheets.table import Cell
+from trials.sheets.table import Cell, text_of
 
 MAX_BYTES = 2_000_000
 MAX_LINES = 20_000
@@ -94,16 +93,14 @@ def read_tables(data: bytes) -> Tables:
 def _lines(data: bytes) -> Iterator[tuple[int, str]]:
     if len(data) > MAX_BYTES:
         raise InputError(f"It is larger than the limit of {MAX_BYTES // 10**6} MB.")
-    try:
-        lines = re.split(
-            r"\r\r\n|\r\n|\r|\n", unicodedata.normalize("NFC", data.decode("utf-8-sig"))
-        )
-    except UnicodeDecodeError:
-        raise InputError("It is not UTF-8 text. Save it as CSV UTF-8.") from None
+    # A sheet's NULs are dropped. Here that could join two halves of a damaged number.
+    if b"\0" in data:
+        raise InputError("It is not UTF-8 text. Save it as CSV UTF-8.")
+    lines = re.split(r"\r\r\n|\r\n|\r|\n", text_of(data))
     if len(lines) > MAX_LINES:
         raise InputError(f"It has more than the limit of {MAX_LINES:,} lines.")
     for number, line in enumerate(lines, 1):
-        if len(line) > 5000 or "\0" in line:
+        if len(line) > 5000:
             raise InputError(f"Line {number} is not a row of a table. Save the file as CSV UTF-8.")
         if line.strip(',;|\t \xa0"\x1a') and not line.startswith("sep="):
             yield number, line.replace("\xa0", " ")

@@ -3,15 +3,18 @@
 import io
 from typing import IO
 
+import numpy as np
 from django.core.exceptions import PermissionDenied
-from PIL import Image, ImageOps
+from PIL import Image
 
-from imaging.cameras.photos import opened
+from imaging.cameras.exif import orientation
+from imaging.cameras.photos import opened, upright
 from trials.errors import InputError
 from trials.models import Logo, User
 from trials.services.people import founded_organisation
 
 MAX_MB = 10
+MAX_PIXELS = 30_000_000
 # 300 dpi in the room that a report gives it.
 ROOM_PX = (720, 260)
 
@@ -22,10 +25,10 @@ def set_logo(*, user: User, name: str, content: IO[bytes]) -> None:
     data = content.read(MAX_MB * 2**20 + 1)
     if len(data) > MAX_MB * 2**20:
         raise InputError(f"{name} is larger than the limit of {MAX_MB} MB.")
-    with opened(data, name) as image:
-        ImageOps.exif_transpose(image, in_place=True)
+    with opened(data, name, MAX_PIXELS) as image:
         wide = image.mode.startswith("I;16")
         logo = (image.point(lambda value: value / 256) if wide else image).convert("RGBA")
+        logo = Image.fromarray(upright(np.asarray(logo), orientation(image)))
     logo.thumbnail(ROOM_PX, Image.Resampling.LANCZOS)
     page, png = Image.new("RGB", logo.size, "white"), io.BytesIO()
     page.paste(logo, mask=logo)

@@ -6,8 +6,6 @@ import logging
 import re
 import struct
 import warnings
-import zipfile
-import zlib
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from pathlib import Path, PurePosixPath
@@ -30,8 +28,10 @@ from imaging.vegetation.outlines import (
 from imaging.vegetation.rasters import Raster, open_raster
 from trials.errors import InputError
 from trials.wording import listed
+from trials.zips import member_bytes, open_zip
 
 MAX_BYTES = 20 * 2**20
+MAX_FILES = 10_000
 SHAPEFILE = (".shp", ".dbf", ".prj", ".cpg")
 NAME_FIELDS = (
     "pot",
@@ -112,18 +112,16 @@ def _check_size(size: int) -> None:
 
 
 def _unzipped(data: bytes) -> dict[str, bytes]:
-    try:
-        with zipfile.ZipFile(io.BytesIO(data)) as archive:
-            wanted = [
-                entry
-                for entry in archive.infolist()
-                if entry.filename.lower().endswith((*SHAPEFILE, "json"))
-                and not PurePosixPath(entry.filename).name.startswith(".")
-            ]
-            _check_size(sum(entry.file_size for entry in wanted))
-            return {entry.filename: archive.open(entry).read(entry.file_size) for entry in wanted}
-    except (zipfile.BadZipFile, zlib.error, RuntimeError, EOFError, OSError) as error:
-        raise InputError("The ZIP file is damaged, or has a password.") from error
+    damaged = "The ZIP file is damaged."
+    archive = open_zip(io.BytesIO(data), "The ZIP file", max_files=MAX_FILES, damaged=damaged)
+    wanted = [
+        entry
+        for entry in archive.infolist()
+        if entry.filename.lower().endswith((*SHAPEFILE, "json"))
+        and not PurePosixPath(entry.filename).name.startswith(".")
+    ]
+    _check_size(sum(entry.file_size for entry in wanted))
+    return {entry.filename: member_bytes(archive, entry, damaged) for entry in wanted}
 
 
 def _geojson(name: str, data: bytes) -> Layer:

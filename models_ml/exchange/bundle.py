@@ -1,32 +1,18 @@
 """The files of an export: a folder, a ZIP or one file. Nothing is unpacked to disk."""
 
-import zipfile
-import zlib
 from collections.abc import Callable, Iterable, Iterator, Mapping
 from functools import partial
 from pathlib import Path, PurePosixPath
-from typing import IO, Any, cast
+from typing import IO
 
 from imaging.cameras.limits import MAX_BYTES, SUFFIXES
 from models_ml.exchange.records import UNPRINTABLE
 from trials.archive.packing import chunks_of
 from trials.errors import InputError
+from trials.zips import DAMAGED, open_zip
 
 MAX_FILES = 100_000
 MAX_TEXT_BYTES = 50 * 2**20
-MAX_DIRECTORY_BYTES = 20 * 2**20
-TOO_MANY = f"has more than the limit of {MAX_FILES:,} files."
-# zipfile cannot limit how much the other methods unpack at once.
-METHODS = (zipfile.ZIP_STORED, zipfile.ZIP_DEFLATED)
-DAMAGED = (
-    zipfile.BadZipFile,
-    zlib.error,
-    EOFError,
-    OSError,
-    ValueError,
-    RuntimeError,
-    OverflowError,
-)
 
 Opener = Callable[[], IO[bytes]]
 
@@ -34,7 +20,7 @@ Opener = Callable[[], IO[bytes]]
 class Bundle:
     def __init__(self, name: str, files: Mapping[str, Opener]) -> None:
         if len(files) > MAX_FILES:
-            raise InputError(f"{name} {TOO_MANY}")
+            raise InputError(f"{name} has more than the limit of {MAX_FILES:,} files.")
         self.name = name
         self._files = {
             UNPRINTABLE.sub(" ", path): files[path] for path in sorted(files) if not _hidden(path)
@@ -53,15 +39,9 @@ class Bundle:
         file.seek(0)
         if not is_zip:
             return cls(name, {name: lambda: file})
-        try:
-            archive = zipfile.ZipFile(cast(IO[bytes], _Rationed(file, name)))
-        except InputError:
-            raise
-        except DAMAGED:
-            raise InputError(f"{name} is a truncated or damaged ZIP. Copy it again.") from None
+        damaged = f"{name} is a truncated or damaged ZIP. Copy it again."
+        archive = open_zip(file, name, max_files=MAX_FILES, damaged=damaged)
         members = [member for member in archive.infolist() if not member.filename.endswith("/")]
-        if any(member.flag_bits & 1 or member.compress_type not in METHODS for member in members):
-            raise InputError(f"{name} has a password or an unusual compression. Zip it plainly.")
         paths = {member.filename.replace("\\", "/"): member for member in members}
         if len(paths) < len(members):
             raise InputError(f"{name} holds two files of the same name.")
@@ -94,21 +74,6 @@ class Bundle:
             raise InputError(f"{path} in {self.name} cannot be read. Copy it again.") from None
         if left < 0:
             raise InputError(limit)
-
-
-class _Rationed:
-    """zipfile reads a ZIP's whole directory at once, before its files can be counted."""
-
-    def __init__(self, file: IO[bytes], name: str) -> None:
-        self._file, self._name = file, name
-
-    def read(self, size: int = -1) -> bytes:
-        if size > MAX_DIRECTORY_BYTES:
-            raise InputError(f"{self._name} {TOO_MANY}")
-        return self._file.read(size)
-
-    def __getattr__(self, name: str) -> Any:
-        return getattr(self._file, name)
 
 
 def _hidden(path: str) -> bool:

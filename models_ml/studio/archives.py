@@ -4,12 +4,13 @@ import shutil
 import zipfile
 import zlib
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, nullcontext
 from pathlib import Path, PurePosixPath
 from typing import IO
 
 from trials.archive.packing import MANIFEST, Member, chunks_of, packed
 from trials.errors import InputError
+from trials.zips import open_zip
 
 MAX_FILES = 200_000
 MAX_UNPACKED_BYTES = 2**30
@@ -18,11 +19,13 @@ Members = dict[str, zipfile.ZipInfo]
 
 @contextmanager
 def opened(file: Path | IO[bytes], name: str) -> Iterator[zipfile.ZipFile]:
-    try:
-        with zipfile.ZipFile(file) as archive:
-            yield archive
-    except (zipfile.BadZipFile, zlib.error, EOFError, NotImplementedError, UnicodeDecodeError):
-        raise InputError(f"{name} is damaged, or is not a ZIP file.") from None
+    damaged = f"{name} is damaged, or is not a ZIP file."
+    with file.open("rb") if isinstance(file, Path) else nullcontext(file) as stream:
+        try:
+            with open_zip(stream, name, max_files=MAX_FILES, damaged=damaged) as archive:
+                yield archive
+        except (zipfile.BadZipFile, zlib.error, EOFError, NotImplementedError, UnicodeDecodeError):
+            raise InputError(damaged) from None
 
 
 def members_beside(archive: zipfile.ZipFile, landmark: str, name: str) -> Members:
@@ -35,17 +38,11 @@ def members_beside(archive: zipfile.ZipFile, landmark: str, name: str) -> Member
         for info in archive.infolist()
         if not info.filename.endswith(("/", "\\"))
     }
-    if len(files) > MAX_FILES or sum(i.file_size for i in files.values()) > MAX_UNPACKED_BYTES:
-        raise InputError(
-            f"{name} is over the limit of {MAX_FILES:,} files or {MAX_UNPACKED_BYTES // 2**30} GB."
-        )
-    for path, info in files.items():
+    if sum(info.file_size for info in files.values()) > MAX_UNPACKED_BYTES:
+        raise InputError(f"{name} unpacks to over the limit of {MAX_UNPACKED_BYTES // 2**30} GB.")
+    for path in files:
         if path.is_absolute() or ".." in path.parts or not str(path).isprintable():
             raise InputError(f"{name} holds a file outside its own folder: {str(path)!r}.")
-        if info.flag_bits & 1:
-            raise InputError(f"{name} has a password. Pack it again without one.")
-        if info.compress_type not in (zipfile.ZIP_STORED, zipfile.ZIP_DEFLATED):
-            raise InputError(f"{name} is packed by an unusual method. Pack it again with Deflate.")
     shown = [path for path in files if not any(part.startswith(".") for part in path.parts)]
     roots = [path.parent for path in shown if path.name == landmark]
     if len(roots) != 1:

@@ -15,12 +15,14 @@ from trials.errors import InputError
 from trials.sheets import package
 from trials.sheets.arm import SUBSAMPLES, WHOLE, RatingSheet, rating_sheets
 from trials.sheets.table import grids_of
+from trials.sheets.workbook import DAMAGED
+from trials.zips import member_bytes
 
 Ratings = Mapping[str, Mapping[str, Mapping[int, float]]]
 """By column id, plot and subsample. A plot with no subsamples has its cells emptied."""
 Cells = dict[int, dict[int, float | None]]
 
-ROW = re.compile(r"<((?:\w+:)?)row\b([^>]*?)(?<!/)>(.*?)</\1row>", re.DOTALL)
+ROW = re.compile(r"<((?:\w+:)?)row\b([^<>]*?)(?<!/)>(.*?)(?:</\1row>|\Z)", re.DOTALL)
 
 
 def filled_shell(shell: bytes, ratings: Ratings) -> bytes:
@@ -32,7 +34,7 @@ def filled_shell(shell: bytes, ratings: Ratings) -> bytes:
     edits = {parts[name]: cells for name, cells in _edits(*sheets, ratings).items()}
     with ZipFile(filled, "w") as target:
         for entry in source.infolist():
-            data = source.read(entry)
+            data = member_bytes(source, entry, DAMAGED)
             if entry.filename in edits:
                 data = _with_cells(data.decode(), edits[entry.filename]).encode()
             elif entry.filename == package.WORKBOOK and edits:
@@ -89,4 +91,4 @@ def _with_cells(xml: str, cells: Cells) -> str:
 
 def _recalculating(workbook: bytes) -> bytes:
     """Excel would otherwise go on showing the treatment means of the empty shell."""
-    return re.sub(rb"(<(?:\w+:)?calcPr\b)(?![^>]*fullCalc)", rb'\1 fullCalcOnLoad="1"', workbook)
+    return re.sub(rb"(<(?:\w+:)?calcPr\b)(?![^<>]*fullCalc)", rb'\1 fullCalcOnLoad="1"', workbook)

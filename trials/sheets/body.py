@@ -188,10 +188,12 @@ def _summary_label(rows: list[Record]) -> str:
 
 def _merges(body: Body) -> Iterator[Problem]:
     places = {line: at for at, line in enumerate(body.lines)}
+    filled_to: dict[int, int] = {}
     for merge in body.header.grid.merges:
         first, left = merge.lines[0], merge.columns[0]
-        if first not in places or left >= len(body.roles):
+        if first not in places or left >= len(body.roles) or first < filled_to.get(left, 0):
             continue
+        filled_to[left] = merge.lines.stop
         if len(merge.columns) == 1 and body.roles[left] in SHARED_DOWNWARDS:
             column = body.columns[left]
             column = body.columns[left] = column if isinstance(column, list) else list(column)

@@ -7,7 +7,8 @@ from zipfile import ZipFile
 
 WORKBOOK = "xl/workbook.xml"
 ODS_CONTENT = "content.xml"
-CELL = re.compile(r"<((?:\w+:)?)c\b([^>]*?)(?:/>|>(.*?)</\1c>)", re.DOTALL)
+# An element that is never closed takes the rest, which would else be searched again for each one.
+CELL = re.compile(r"<((?:\w+:)?)c\b([^<>]*?)(?:/>|>(.*?)(?:</\1c>|\Z))", re.DOTALL)
 BUILT_IN_PERCENT_FORMATS = {"9", "10"}
 
 

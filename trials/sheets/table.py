@@ -2,6 +2,7 @@
 
 import csv
 import io
+import re
 import unicodedata
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass
@@ -17,8 +18,12 @@ MAX_BYTES = 20_000_000
 MAX_ROWS = 200_000
 MAX_COLUMNS = 16_384
 MAX_TEXT_CELLS = 20_000_000
+MAX_LINE = 2_000_000
+LONG_LINE = re.compile(rf"^[^\r\n]{{{MAX_LINE + 1}}}", re.MULTILINE)
 HEADER_WITHIN_ROWS = 50
 SEPARATORS = ",;\t|"
+MAX_ACCENTS = 30
+SYMBOLS = re.compile(rf"[^\w\x00-\x7f]{{{MAX_ACCENTS + 1},}}")
 
 
 @dataclass(frozen=True, slots=True)
@@ -73,7 +78,8 @@ def read_bytes(file: IO[bytes]) -> bytes:
 def grids_of(data: bytes) -> list[Grid]:
     if is_workbook(data):
         return [Grid(s.records.__iter__, "", s.name, s.merges) for s in read_sheets(data)]
-    text = text_of(data)
+    if LONG_LINE.search(text := text_of(data)):
+        raise InputError(f"A line has more than {MAX_LINE:,} characters, which is the limit.")
     return [Grid(partial(_records, text, separator), separator) for separator in SEPARATORS]
 
 
@@ -102,10 +108,16 @@ def rows_under(grid: Grid, header_line: int, header: list[str]) -> list[Record]:
 
 def text_of(data: bytes) -> str:
     try:
-        return unicodedata.normalize("NFC", data.decode("utf-8-sig").replace("\0", ""))
+        text = data.decode("utf-8-sig").replace("\0", "")
     except UnicodeDecodeError as error:
         line = error.object.count(b"\n", 0, error.start) + 1
         raise InputError(f"Line {line} is not UTF-8 text. Save the table as CSV UTF-8.") from None
+    # Normalising takes the square of the number of accents on one letter.
+    for run in () if text.isascii() else SYMBOLS.finditer(text):
+        if sum(unicodedata.category(sign) == "Mn" for sign in run[0]) > MAX_ACCENTS:
+            line = text.count("\n", 0, run.start()) + 1
+            raise InputError(f"Line {line} has more than {MAX_ACCENTS} accents on one letter.")
+    return unicodedata.normalize("NFC", text)
 
 
 def _records(text: str, separator: str) -> Iterator[Record]:

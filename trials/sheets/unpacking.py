@@ -11,7 +11,9 @@ import json
 import re
 import resource
 import sys
+import tempfile
 import unicodedata
+from pathlib import Path
 from typing import Any
 from zipfile import ZipFile
 
@@ -33,8 +35,12 @@ ODS_VALUE = re.compile(r'(?<=office:value=")[^"]+')
 def sheets_of(data: bytes) -> list[dict[str, Any]]:
     zipped = ZipFile(io.BytesIO(data)) if data.startswith(b"PK") else None
     if zipped and package.ODS_CONTENT in zipped.namelist():
-        data = _ods_as_shown(zipped)
-    workbook = CalamineWorkbook.from_filelike(io.BytesIO(data))
+        # Left to guess the format, the library calls one that is too large unknown.
+        with tempfile.TemporaryDirectory() as folder:
+            (path := Path(folder, "workbook.ods")).write_bytes(_ods_as_shown(zipped))
+            workbook = CalamineWorkbook.from_path(path)
+    else:
+        workbook = CalamineWorkbook.from_filelike(io.BytesIO(data))
     is_xlsx = zipped is not None and package.WORKBOOK in zipped.namelist()
     parts = package.sheet_parts(zipped) if zipped and is_xlsx else {}
     percent = package.percent_styles(zipped) if zipped and is_xlsx else set()

@@ -8,13 +8,15 @@ import subprocess
 import sys
 from collections.abc import Iterable
 from dataclasses import dataclass
-from zipfile import BadZipFile, ZipFile
+from zipfile import ZipFile
 
 from trials.errors import InputError
 from trials.sheets import package
+from trials.zips import open_zip
 
 SIGNATURES = (b"PK\x03\x04", b"\xd0\xcf\x11\xe0")
 MAX_UNZIPPED_BYTES = 200_000_000
+MAX_PARTS = 10_000
 MAX_SECONDS = 60
 DAMAGED = "The file is damaged, or is not a workbook. Save it again as XLSX or CSV UTF-8."
 
@@ -77,7 +79,8 @@ def read_sheets(data: bytes) -> list[Sheet]:
             ],
             tuple(
                 Merge(range(top + 1, bottom + 2), range(left, right + 1))
-                for (top, left), (bottom, right) in sheet["merged"]
+                for (top, left), (bottom, right) in sorted(sheet["merged"])
+                if top <= bottom and left <= right
             ),
         )
         for sheet in json.loads(_unpacked(data))
@@ -85,11 +88,8 @@ def read_sheets(data: bytes) -> list[Sheet]:
 
 
 def _check_unzipped_size(data: bytes) -> None:
-    try:
-        size = sum(part.file_size for part in ZipFile(io.BytesIO(data)).infolist())
-    except (BadZipFile, NotImplementedError, ValueError):
-        raise InputError(DAMAGED) from None
-    if size > MAX_UNZIPPED_BYTES:
+    archive = open_zip(io.BytesIO(data), "The workbook", max_files=MAX_PARTS, damaged=DAMAGED)
+    if sum(part.file_size for part in archive.infolist()) > MAX_UNZIPPED_BYTES:
         limit = MAX_UNZIPPED_BYTES // 10**6
         raise InputError(f"The workbook unpacks to more than {limit} MB, which is the limit.")
 

@@ -226,7 +226,6 @@ def test_a_bad_export_gets_one_line_that_names_the_cause(files, message):
     [
         (bundle, "MAX_FILES", 1),
         (bundle, "MAX_TEXT_BYTES", 200),
-        (bundle, "MAX_DIRECTORY_BYTES", 60),
         (parsing, "MAX_NODES", 3),
         (gathering, "MAX_IMAGES", 1),
         (gathering, "MAX_SHAPES", 1),

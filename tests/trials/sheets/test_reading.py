@@ -7,7 +7,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from tests.workbooks import shell, workbook
+from tests.workbooks import ods, shell, workbook
 from trials.errors import InputError
 from trials.sheets import content
 from trials.sheets.content import Choices, Variable
@@ -183,13 +183,8 @@ def test_ods_percentages_are_read_as_shown():
     rows = row(word.format("plot"), word.format("damage"))
     rows += row(word.format(1), number.format("percentage", 0.07))
     rows += row(word.format(2), number.format("float", 0.5))
-    file = io.BytesIO()
-    with zipfile.ZipFile(file, "w") as ods:
-        ods.writestr("mimetype", "application/vnd.oasis.opendocument.spreadsheet")
-        ods.writestr("META-INF/manifest.xml", "<manifest:manifest/>")
-        ods.writestr("content.xml", f'<table:table table:name="Data">{rows}</table:table>')
-    assert [value for *_, value in scores(file.getvalue())] == [7, 0.5]
-    assert read(file.getvalue()).warnings == ()
+    assert [value for *_, value in scores(ods(rows))] == [7, 0.5]
+    assert read(ods(rows)).warnings == ()
 
 
 def test_a_shell_warns_that_its_mixtures_have_no_timings():
@@ -270,6 +265,7 @@ def shared_text(name, part):
         (lambda: b"", "empty"),
         (lambda: b"plot,damage\n", "no rows under the header"),
         (lambda: b"plot,damage\n1,\xd6", "not UTF-8"),
+        (lambda: ("plot\na" + "\u0301\u0316" * 16).encode(), "Line 2 has more than 30 accents"),
         (lambda: b'{"traits": [1]}', "not a Field Book trait file"),
         (lambda: b'{"traits": ' + b"[" * 100_000, "not a Field Book trait file"),
         (lambda: b"plot" + b",x" * 20_000 + b"\n1", "more than 16,384 columns"),
@@ -282,11 +278,20 @@ def shared_text(name, part):
             "unpacks to more",
         ),
     ],
-    ids=range(11),
+    ids=range(12),
 )
 def test_what_cannot_be_read_or_is_too_large_is_refused(make, message):
     with pytest.raises(InputError, match=message):
         read(make())
+
+
+def test_merges_that_repeat_or_run_backwards_count_once_or_not_at_all():
+    def merged(name, part):
+        cells = b'<mergeCell ref="B3:B2"/>' + b'<mergeCell ref="B2:B3"/>' * 50
+        return part.replace(b"</sheetData>", b"</sheetData><mergeCells>%s</mergeCells>" % cells)
+
+    file = rezipped(workbook(Data=[["plot", "damage"], [1, 5], [2, None]]), merged)
+    assert sum("merged" in warning.message for warning in read(file).warnings) == 1
 
 
 def test_too_many_scores_are_refused(monkeypatch):
