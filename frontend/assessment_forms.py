@@ -42,16 +42,26 @@ class AssessmentForm(DayForm):
     )
     code = forms.CharField(label="EPPO or ARM code", max_length=10, required=False)
     description = forms.CharField(label="Instructions for raters", max_length=1000, required=False)
-    subsamples = forms.IntegerField(
-        label="Scores per plot", initial=1, help_text="Several are averaged before the analysis."
-    )
+    subsamples = forms.IntegerField(initial=1, help_text="Several are averaged before the analysis.")
     method = forms.ChoiceField(
         choices=[("visual", "Visual: judged by eye"), ("measured", "Measured or counted")]
     )
     application = forms.ChoiceField(label="Count DAA from application")
-    target = forms.CharField(label="Pest or weed rated", max_length=100, required=False)
-    part = forms.CharField(label="Part rated", max_length=50, required=False)
-    timing = forms.CharField(label="Timing code", max_length=50, required=False)
+    target = forms.CharField(
+        label="Pest or weed rated",
+        max_length=100,
+        required=False,
+        help_text="Optional. It tells apart assessments of one variable on one day.",
+    )
+    part = forms.CharField(
+        label="Part rated", max_length=50, required=False, help_text="Optional, such as leaf."
+    )
+    timing = forms.CharField(
+        label="Timing code",
+        max_length=50,
+        required=False,
+        help_text="Optional. Your protocol's name for this visit, such as A1.",
+    )
 
     def __init__(self, *args: Any, initial: dict[str, Any], **kwargs: Any) -> None:
         """`initial["trial"]` gives the choices."""
@@ -71,6 +81,7 @@ class AssessmentForm(DayForm):
             del fields["application"]
         for name in fields.keys() & {"scale", "method", "application"}:
             fields[name].required = False
+        fields["subsamples"].label = f"Scores per {trial.unit_kind}"
         for name in self.suggestions:
             fields[name].widget.attrs |= {"list": name, "autocomplete": "off"}
         for name in OF_A_VARIABLE:

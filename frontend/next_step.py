@@ -65,7 +65,8 @@ def next_step(
         for due in assessments:
             if due.method != Assessment.Method.DIGITAL and due.date <= trial.today():
                 done = due.scored if rights.manage else due.rated
-                text = f"{due.variable.name}: {plots - done} of {plots} plots are still to rate."
+                left = f"{plots - done} of {plots} {trial.unit_kind}s"
+                text = f"{due.variable.name}: {left} are still to rate."
                 yield rights.rate and done < plots, text, "Rate", "rate", due.pk
         for survey in surveys:
             text = f"The survey of {day_and_month(survey.date)} has no usable result yet."

@@ -109,6 +109,7 @@ class PlanFields(Sectioned, TrialForm):
         label="Show raters which plots are untreated, to compare with", required=False
     )
     seed = forms.IntegerField(
+        label="Seed of the randomisation",
         required=False,
         min_value=0,
         max_value=MAX_SEED,
@@ -127,7 +128,7 @@ class NewTrialForm(PlanFields):
             "control_apart",
             *DESIGN[1:],
         ),
-        "Details": ("site", "target", "objective", "time_zone", "seed"),
+        "Details, if you have them": ("site", "target", "objective", "time_zone", "seed"),
     }
 
     levels = forms.CharField(

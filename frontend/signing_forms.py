@@ -57,7 +57,7 @@ class SignatureForm(Form):
         max_length=2000,
         required=False,
         widget=forms.Textarea(attrs={"rows": 3}),
-        help_text="The report prints the gaps with this remark.",
+        help_text="Needed while the checklist has gaps. The report prints them with this remark.",
     )
     password = forms.CharField(
         label="Your password",
