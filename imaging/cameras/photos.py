@@ -21,7 +21,7 @@ from PIL.ExifTags import Base
 from imaging.cameras import exif
 from imaging.cameras.limits import MAX_BYTES, MAX_PIXELS, SUFFIXES
 from imaging.pixels import Array, scaled
-from trials.errors import InputError
+from trials.errors import InputError, check_size
 
 FORMATS = ("JPEG", "PNG", "HEIF", "TIFF", "WEBP")
 MAX_SCANS = 100
@@ -91,16 +91,11 @@ def read_photo(path: Path) -> Array:
 
 def file_bytes(path: Path, name: str) -> bytes:
     try:
-        _check_size(path.stat().st_size, name)
+        check_size(name, path.stat().st_size, MAX_BYTES)
         with path.open("rb") as file:
             return file.read(path.stat().st_size + 1)
     except OSError as error:
         raise InputError(f"{name} cannot be read: {error.strerror}.") from None
-
-
-def _check_size(size: int, name: str) -> None:
-    if size > MAX_BYTES:
-        raise InputError(f"{name} is larger than the limit of {MAX_BYTES // 2**20} MB.")
 
 
 def read_ahead(paths: Iterable[Path]) -> Iterator[tuple[Path, Future[Array]]]:
@@ -133,7 +128,7 @@ def encode_jpeg(pixels: Array, *, longest_px: int | None = None, quality: int = 
 def opened(data: bytes, name: str, max_pixels: int = MAX_PIXELS) -> Iterator[Image.Image]:
     """The header. A failure to decode, here or in the caller's block, becomes one message."""
     too_large = f"{name} has more than the limit of {max_pixels // 10**6} megapixels."
-    _check_size(len(data), name)
+    check_size(name, len(data), MAX_BYTES)
     try:
         with Image.open(io.BytesIO(data), formats=FORMATS) as image:
             if max(image.width * image.height, _tile_pixels(image)) > max_pixels:

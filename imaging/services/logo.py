@@ -9,7 +9,7 @@ from PIL import Image
 
 from imaging.cameras.exif import orientation
 from imaging.cameras.photos import opened, upright
-from trials.errors import InputError
+from trials.errors import check_size
 from trials.models import Logo, User
 from trials.services.people import founded_organisation
 
@@ -23,8 +23,7 @@ def set_logo(*, user: User, name: str, content: IO[bytes]) -> None:
     """It is drawn again as a plain PNG on white, so no report can fail on an odd file."""
     _require_founder(user)
     data = content.read(MAX_MB * 2**20 + 1)
-    if len(data) > MAX_MB * 2**20:
-        raise InputError(f"{name} is larger than the limit of {MAX_MB} MB.")
+    check_size(name, len(data), MAX_MB * 2**20)
     with opened(data, name, MAX_PIXELS) as image:
         wide = image.mode.startswith("I;16")
         logo = (image.point(lambda value: value / 256) if wide else image).convert("RGBA")
