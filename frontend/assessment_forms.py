@@ -42,7 +42,9 @@ class AssessmentForm(DayForm):
     )
     code = forms.CharField(label="EPPO or ARM code", max_length=10, required=False)
     description = forms.CharField(label="Instructions for raters", max_length=1000, required=False)
-    subsamples = forms.IntegerField(initial=1, help_text="Several are averaged before the analysis.")
+    subsamples = forms.IntegerField(
+        initial=1, help_text="Several are averaged before the analysis."
+    )
     method = forms.ChoiceField(
         choices=[("visual", "Visual: judged by eye"), ("measured", "Measured or counted")]
     )
