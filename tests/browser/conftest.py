@@ -5,6 +5,7 @@ from pathlib import Path
 import pytest
 from playwright.sync_api import expect, sync_playwright
 
+from tests.browser.axe import barriers
 from tests.servers import Server
 
 PATIENCE_MS = 60_000
@@ -56,10 +57,15 @@ def sign_in(browser, server):
 
 @pytest.fixture
 def look(request):
-    """Checks that the page fits its window. With SCREENSHOTS set to a folder, saves a picture."""
+    """Checks that the page fits its window.
+
+    With AXE set, it runs axe-core too. With SCREENSHOTS set to a folder, it saves a picture.
+    """
 
     def check(page, name):
         assert page.evaluate("document.documentElement.scrollWidth <= innerWidth"), name
+        if os.environ.get("AXE"):
+            assert barriers(page) == [], name
         if folder := os.environ.get("SCREENSHOTS"):
             page.wait_for_load_state("networkidle")
             kind = request.node.callspec.id if hasattr(request.node, "callspec") else "page"
