@@ -102,6 +102,7 @@ def test_a_photo_that_cannot_be_scored_says_why(api, data, crop, message):
         ({"treatments": ["A", ""]}, "treatments[1]: This field may not be blank."),
         ({"blocks": 10**30}, "2 to 100 blocks"),
         ({"crop": "dandelion"}, "EPPO code"),
+        ({"target": "flea beetle"}, "Cabbage stem flea beetle (PSYICH)"),
         ({"control": 4}, "from 1 to 3"),
         ({"time_zone": "Mars"}, "time zone"),
         ({"application_date": "01/02/2026"}, "application_date: Date has wrong format"),

@@ -55,6 +55,16 @@ def test_the_model_learns_from_the_first_rating_of_whole_plants_in_per_cent(peop
     assert list(visual_scores(trial)[FIRST].values()) == [13]
 
 
+def test_a_sheets_column_called_phytotoxicity_counts_until_one_has_the_code(people, trial):
+    for value, details in [
+        (40, {"variable": "other", "name": "phytotoxicity", "unit": "%"}),
+        (20, {"variable": "phytotoxicity"}),
+    ]:
+        rated = add_assessment(user=people.manager, trial=trial, date=FIRST, **details)
+        record_scores(user=people.rater, assessment=rated, entries=[Entry("101", value)])
+        assert list(visual_scores(trial)[FIRST].values()) == [value]
+
+
 def test_the_home_page_lists_the_pots_that_wait_for_review(people, greenhouse):
     def waiting(user):
         return {task.date: task.title for task in agenda(user) if task.standing == "review"}

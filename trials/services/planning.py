@@ -12,9 +12,10 @@ from trials.design.layout import MAX_TREATMENTS, new_seed
 from trials.design.plan import Plan
 from trials.design.recognition import Placed, recognise, settled
 from trials.design.treatments import TreatmentPlan, checked_treatments, with_control
-from trials.eppo import code_named
+from trials.eppo import TARGETS, code_named, search
 from trials.errors import InputError
 from trials.models import Application, Membership, Role, Timing, Trial, Unit, User
+from trials.models.plan import eppo_code
 from trials.services.applications import days_later, update_application
 from trials.services.assessments import add_assessment
 from trials.services.changes import changing, require_reason, saved, validated
@@ -109,9 +110,19 @@ def update_trial(*, user: User, trial: Trial, reason: str = "", **changes: Any) 
 def described(trial: Trial, details: Mapping[str, Any]) -> Trial:
     for field, value in details.items():
         if field in ("crop", "target") and value != getattr(trial, field):
-            value = code_named(code_of(value) if field == "crop" else value)
+            value = _code(field, value)
         setattr(trial, field, value)
     return trial
+
+
+def _code(field: str, text: str) -> str:
+    code = code_named(code_of(text) if field == "crop" else text)
+    if code and not eppo_code.regex.match(code):
+        kinds = ("crop",) if field == "crop" else TARGETS
+        near = [f"{each.name} ({each.code})" for each in search(text) if each.kind in kinds]
+        advice = f"Did you mean {' or '.join(near[:3])}?" if near else "It has 5 or 6 letters."
+        raise InputError(f"Choose the {field} from the list, or give its EPPO code. {advice}")
+    return code
 
 
 def _stored(
