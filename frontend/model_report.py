@@ -6,7 +6,7 @@ from typing import Any
 
 from models_ml.cards import Card
 from models_ml.models import Dataset, ModelVersion, Validation
-from models_ml.studio.selectors import caution
+from models_ml.studio.selectors import caution, has_another_task
 from trials.crops import describe
 from trials.reports import model_charts as charts
 from trials.reports.figures import ABSENT
@@ -125,7 +125,7 @@ def comparison(
 ) -> dict[str, Any]:
     """A row for each version. One that has learnt from the held-out images is never the best."""
     figures, measured = FIGURES[dataset.kind], {each.version_id: each for each in validations}
-    fair = [each for each in validations if not each.learnt]
+    fair = [each for each in validations if not (each.learnt or has_another_task(each))]
 
     def gap(figure: Figure, validation: Validation) -> float:
         value = figure.of(validation)

@@ -9,6 +9,7 @@ from django.shortcuts import get_object_or_404
 
 from models_ml.models import Dataset, ModelVersion, Promotion, StudioJob, Validation
 from models_ml.models.studio import Confidential, trials_where
+from trials.crops import ALL_PLANTS
 from trials.errors import InputError
 from trials.models import User
 
@@ -94,6 +95,12 @@ def learnt_from(version: ModelVersion, dataset: Dataset) -> int:
     return sum(not met.isdisjoint(image) for image in dataset.marks["val"])
 
 
+def has_another_task(validation: Validation) -> bool:
+    """Finding all plants is easier than telling the crop from weeds."""
+    card, crops = validation.version.facts, set(validation.dataset.summary["crops"]) - {ALL_PLANTS}
+    return card.kind == "detector" and bool(crops) and not any(map(card.covers, crops))
+
+
 def caution(validation: Validation) -> str:
     """Why the figures may flatter the version."""
     held_out = validation.dataset.summary["splits"]["val"]["images"]
@@ -102,6 +109,8 @@ def caution(validation: Validation) -> str:
             f"It was trained on {validation.learnt} of these {held_out} held-out images, or on "
             "others of their plots, so the figures flatter it."
         )
+    if has_another_task(validation):
+        return "It does not know this crop, so it was measured on all plants, weeds included."
     root = list(lineage(validation.version))[-1]
     if root.origin == ModelVersion.Origin.UPLOADED:
         return "It comes from an uploaded model, which may have been trained on these images."
