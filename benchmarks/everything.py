@@ -27,7 +27,7 @@ def time_installation(folder: Path, size: str, only: str, browser: bool) -> None
 
         migrate()
         records = filled(folder, FILLINGS[size])
-        print(f"\n## The {size} installation")
+        print(f"\n## The {size} installation", flush=True)
         if not time_addresses(folder, records, re.compile(only), browser):
             sys.exit(1)
 

@@ -40,7 +40,7 @@ from trials.services.assessments import add_assessment
 from trials.services.scores import Entry, record_scores
 
 PASSWORD = "right"
-PEOPLE = ("manager", "rater", "reviewer", "viewer")
+PEOPLE = ("manager", "rater", "reviewer", "viewer", "outsider")
 UNSIGNED_ONE_IN = 10
 STRIDE = 10**6
 

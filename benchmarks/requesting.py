@@ -15,6 +15,7 @@ from pathlib import Path
 from typing import Any
 
 import psutil
+from django.core.files.uploadedfile import SimpleUploadedFile
 from django.db import connection
 from django.test import Client
 from django.test.utils import CaptureQueriesContext
@@ -25,6 +26,7 @@ from benchmarks.timing import cpu_seconds, row, seconds
 from tests.addresses import DOORS, Address, addresses
 from tests.doors import send
 from tests.frontend.test_plans import PROTOCOL
+from tests.pictures import plain_jpeg
 from tests.pipelines import plan
 from tests.servers import Server, family
 from trials.models import User
@@ -80,7 +82,14 @@ def _bulk(records: Records) -> list[tuple[Any, ...]]:
     trial: Any = records["trials"]["field"]
     scores = [{"plot": unit.label, "value": 1} for unit in trial.units.all()]
     treatments = trial.treatments.count()
+    sheet = "".join(["plot,date,Height\n", *(f"{s['plot']},2026-09-30,5\n" for s in scores)])
+
+    def photo(_: object) -> dict[str, object]:
+        return {"plot": "101", "photo": SimpleUploadedFile("1.jpg", plain_jpeg(99))}
+
     return [
+        ("api:imports", "post", "field", (), SimpleUploadedFile("heights.csv", sheet.encode())),
+        ("api:rating-photos", "post", "assessment", (), photo),
         ("api:trials", "post", "any", (), plan(treatments, len(scores) // treatments)),
         ("api:scores", "post", "empty", (), scores),
         ("api:protocols", "post", "any", (), PROTOCOL),
@@ -173,7 +182,7 @@ class Visitor:
         return wall_ms, 1000 * (cpu_seconds(processes) - before) / repeats
 
     def load_pages(self) -> None:
-        """With its scripts, styles and pictures, and with those that it does not share uncached."""
+        """Each once, with its scripts, styles and pictures."""
         with sync_playwright() as playwright:
             chromium = playwright.chromium.launch(executable_path=shutil.which("chromium"))
             page, requests = chromium.new_page(base_url=self.server.url), []

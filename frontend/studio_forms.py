@@ -7,6 +7,7 @@ from typing import Any
 from django import forms
 
 from frontend.forms import Form, NumberField
+from frontend.widgets import ManyTicks
 from models_ml.models import ModelVersion
 from models_ml.training.settings import BACKBONES, PRESETS
 from trials.models import Trial
@@ -19,9 +20,7 @@ PRESET_NAMES = {
 
 def trials_field(trials: Iterable[Trial], **options: Any) -> forms.Field:
     choices = [(trial.pk, f"{trial.title} ({trial.crop})") for trial in trials]
-    return forms.TypedMultipleChoiceField(
-        choices=choices, coerce=int, widget=forms.CheckboxSelectMultiple, **options
-    )
+    return forms.TypedMultipleChoiceField(choices=choices, coerce=int, widget=ManyTicks, **options)
 
 
 def radios(choices: dict[str, str], **options: Any) -> forms.Field:

@@ -38,6 +38,8 @@ def send(client, url, records, door):
         elif isinstance(body, SimpleUploadedFile):
             body.seek(0)
             response = client.post(url, {"file": body})
+        elif isinstance(body, dict) and SimpleUploadedFile in map(type, body.values()):
+            response = client.post(url, body)
         else:
             response = getattr(client, method)(url, body, content_type="application/json")
         transaction.set_rollback(True)

@@ -11,7 +11,7 @@ from imaging.services.control import set_distance, set_target
 from imaging.services.photos import add_photo, add_photo_set
 from imaging.services.rating_photos import add_rating_photo
 from imaging.services.surveys import add_survey
-from models_ml.models import AnnotationSet, Box, Loss, Match
+from models_ml.models import AnnotationSet, Box, CountingFrame, Loss, Match
 from models_ml.plants import Plant
 from models_ml.services.datasets import upload_dataset
 from models_ml.services.freezing import freeze_model
@@ -35,10 +35,11 @@ from trials.services.changes import changing
 from trials.services.exclusions import exclude_plot
 from trials.services.invitations import invite
 from trials.services.people import set_roles
-from trials.services.planning import create_trial
+from trials.services.planning import create_trial, update_trial
 from trials.services.protocols import create_protocol
 from trials.services.scores import Entry, record_scores
 from trials.services.sheet_import import Answers, import_scores
+from trials.services.treatments import set_treatments
 
 
 def box(place):
@@ -73,7 +74,7 @@ class Furnishing:
     def furnish(self):
         for part in (self.field, self.paperwork, self.photos, self.teaching, self.studio):
             part()
-        for part in (self.surveys, self.greenhouse, self.signed):
+        for part in (self.surveys, self.greenhouse, self.signed, self.planned):
             part()
         for trial in self.records["trials"].values():
             set_roles(user=self.user, trial=trial, username="manager", roles=Role.values)
@@ -143,7 +144,9 @@ class Furnishing:
         unscored, _ = add_photo(user=self.user, photo_set=days[1], name="x", data=plain_jpeg(999))
         empty = add_photo_set(**self.manage, date=APPLIED)
         self.records["photo-sets"] |= {"photo_set": days[1], "done": days[0], "empty_day": empty}
-        self.records["photos"]["unscored"] = unscored
+        self.records["photos"] |= {"unscored": unscored, "framed": photo}
+        corners = [[0, 0], [119, 0], [119, 89], [0, 89]]
+        CountingFrame.objects.create(trial=trial, capture=photo, corners=corners, added_in=1)
         self.records["assessments"]["digital"] = trial.assessments.filter(method="digital").first()
         self.records["jobs"]["job"] = job
 
@@ -183,6 +186,7 @@ class Furnishing:
         for subject in ("damage", "species"):
             lesson = lessons.taught(self.user, trial, subject, apply=False)
             self.records["lessons"][subject] = lesson
+        trial.lessons.filter(subject="damage").update(applied=True)
 
     def studio(self):
         own = {"user": self.user, "trials": [self.manage["trial"].pk], "file_name": "Ours.zip"}
@@ -201,8 +205,10 @@ class Furnishing:
         for n in range(self.size.several):
             survey = add_survey(**manage, date=FIRST + dt.timedelta(n))
             own = {"user": self.user, "survey": survey}
-            found["survey-files"]["photo"] = upload(self.user, survey, "1.jpg", plain_jpeg(n))
-            found["targets"]["target"] = set_target(**own, label="Post", x=0, y=0)
+            found["survey-files"]["photo"] = upload(
+                self.user, survey, "Secretox 1.jpg", plain_jpeg(n)
+            )
+            found["targets"]["target"] = set_target(**own, label="Secretox post", x=0, y=0)
             found["distances"]["distance"] = set_distance(**own, start="A", end="B", metres=1)
             among = pots.measured_survey(self.user, survey)
         later = pots.imported(self.user, add_survey(**manage, date=LATER))
@@ -236,6 +242,13 @@ class Furnishing:
         found["proposals"]["proposal"] = last.pots[0].proposal
         found["assessments"]["of_pots"] = house.gallery(FIRST).assessment
         found["measurement-sets"]["of_greenhouse"] = last.pots[0].measurement.measurement_set
+
+    def planned(self):
+        manage = self.trial("planned", self.size.treatments, 2)
+        update_trial(**manage, plot_width_m=3, plot_length_m=10, spray_volume_l_ha=200)
+        rates = range(1, self.size.treatments)
+        sprayed = ({"products": [{"product": "P", "rate": n, "rate_unit": "l/ha"}]} for n in rates)
+        set_treatments(**manage, treatments=[{"name": "Untreated", "is_control": True}, *sprayed])
 
     def signed(self):
         manage = self.trial("signed", 3, 2)
