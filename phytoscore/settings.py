@@ -102,7 +102,8 @@ CSRF_COOKIE_NAME = "phytoscore_csrf"
 SESSION_COOKIE_SECURE = CSRF_COOKIE_SECURE = SECURE_SSL_REDIRECT = bool(HTTPS_HOSTS)
 SECURE_REDIRECT_EXEMPT = ["^healthz$"]
 SECURE_PROXY_SSL_HEADER = ("HTTP_X_FORWARDED_PROTO", "https") if HTTPS_HOSTS else None
-SECURE_HSTS_SECONDS = 365 * 24 * 3600 if HTTPS_HOSTS else 0
+# With no proxy, phones come back to a plain-HTTP page of this host for a renewed certificate.
+SECURE_HSTS_SECONDS = (365 * 24 * 3600 if PROXIES else 60) if HTTPS_HOSTS else 0
 SECURE_HSTS_INCLUDE_SUBDOMAINS = SECURE_HSTS_PRELOAD = bool(HTTPS_HOSTS)
 
 _mail = environment.mail_server()

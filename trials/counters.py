@@ -1,6 +1,7 @@
 """Counting attempts within a window of time, which begins with the first of them."""
 
 import datetime as dt
+from typing import Any
 
 from django.db import connection
 from django.db.models import F
@@ -22,7 +23,7 @@ RETURNING count, CASE WHEN %(alone)s THEN set_config('synchronous_commit', 'off'
 def count(key: str, window: dt.timedelta) -> int:
     """Add one, and give the total. Attempts that are made side by side all count."""
     # A count is not worth a wait for the disk, but the rest of a transaction would be.
-    values = {"key": key, "window": window, "alone": not connection.in_atomic_block}
+    values: dict[str, Any] = {"key": key, "window": window, "alone": not connection.in_atomic_block}
     with connection.cursor() as cursor:
         cursor.execute(COUNT, values)
         total: int = cursor.fetchone()[0]

@@ -57,8 +57,13 @@ def local_path(asset: Asset) -> Path:
 
 
 def fetch(asset: Asset, path: Path, what: str) -> Path:
+    return fetch_to(path, str(asset.file), asset.sha256, what)
+
+
+def fetch_to(path: Path, name: str, sha256: str, what: str) -> Path:
+    path.parent.mkdir(parents=True, exist_ok=True)
     with path.open("wb") as file:
-        if not copied_intact(str(asset.file), asset.sha256, file):
+        if not copied_intact(name, sha256, file):
             raise InputError(f"{what} is lost or damaged in storage.")
     return path
 

@@ -74,5 +74,5 @@ def account(request: HttpRequest) -> HttpResponse:
         _, secret = create_token(user=user, name=token.cleaned_data["purpose"])
         token = TokenForm()
     context = {"names": names, "password": password, "token": token, "secret": secret}
-    context |= {"email": email, "can_mail": can_mail()}
-    return render(request, "frontend/account.html", context)
+    mail = {"email": email, "can_mail": can_mail()}
+    return render(request, "frontend/account.html", context | mail)

@@ -32,7 +32,7 @@ def orientation(image: Image.Image) -> int:
         tag = Image.Image.getexif(image).get(Base.Orientation)
     except UNREADABLE:
         return 1
-    return int(tag) if tag in range(1, 9) else 1
+    return int(tag) if tag and tag in range(1, 9) else 1
 
 
 def camera_name(tags: Tags) -> str:

@@ -19,10 +19,11 @@ from models_ml.studio import archives
 from models_ml.studio.jobs import Held, derived, kept_as, new_job, sent, workroom
 from models_ml.studio.selectors import FREEZING, named_in_request, require_manager
 from models_ml.studio.splits import split_plots
-from models_ml.studio.store import fetch_kept, fetch_to, hash_of, keep
+from models_ml.studio.store import fetch_kept, hash_of, keep
 from trials.crops import ALL_PLANTS, WEED
 from trials.errors import InputError
 from trials.models import Trial, User
+from trials.scratch import fetch_to
 
 LANDMARKS = {"detector": "data.yaml", "damage": "labels.csv"}
 KEPT_SUFFIXES = (*SUFFIXES, ".txt", ".csv", ".yaml", ".json", ".md")

@@ -19,11 +19,12 @@ from models_ml.services.versions import version_in
 from models_ml.studio.in_use import folder_of
 from models_ml.studio.jobs import Held, derived, new_job, sent, workroom
 from models_ml.studio.selectors import TRAINING, require_manager
-from models_ml.studio.store import fetch_to, hash_of
+from models_ml.studio.store import hash_of
 from models_ml.studio.watching import Trainer
 from models_ml.training.settings import PRETRAINED, settings_for
 from trials.errors import ConflictError, InputError
 from trials.models import User
+from trials.scratch import fetch_to
 from trials.services.jobs import TakenAwayError
 
 MINUTES = (0.1, 10080)

@@ -8,8 +8,7 @@ from typing import IO
 from django.core.files.base import File
 from django.core.files.storage import default_storage
 
-from trials.errors import InputError
-from trials.services.files import copied_intact
+from trials.scratch import fetch_to
 
 
 def stored_name(organisation_id: int, sha256: str) -> str:
@@ -29,14 +28,6 @@ def keep(organisation_id: int, content: Path | bytes) -> str:
         file.seek(0)
         default_storage.save(stored_name(organisation_id, sha256), File(file))
     return sha256
-
-
-def fetch_to(path: Path, name: str, sha256: str, what: str) -> Path:
-    path.parent.mkdir(parents=True, exist_ok=True)
-    with path.open("wb") as file:
-        if not copied_intact(name, sha256, file):
-            raise InputError(f"{what} is lost or damaged in storage.")
-    return path
 
 
 def fetch_kept(path: Path, organisation_id: int, sha256: str, what: str) -> Path:

@@ -5,23 +5,31 @@ from django.db import migrations, models
 
 
 class Migration(migrations.Migration):
-
     dependencies = [
-        ('trials', '0004_counters'),
+        ("trials", "0004_counters"),
     ]
 
     operations = [
         migrations.AlterField(
-            model_name='score',
-            name='assessment',
-            field=models.ForeignKey(db_index=False, on_delete=django.db.models.deletion.PROTECT, related_name='scores', to='trials.assessment'),
+            model_name="score",
+            name="assessment",
+            field=models.ForeignKey(
+                db_index=False,
+                on_delete=django.db.models.deletion.PROTECT,
+                related_name="scores",
+                to="trials.assessment",
+            ),
         ),
         migrations.AddIndex(
-            model_name='score',
-            index=models.Index(fields=['assessment', 'unit'], name='scores_by_cell'),
+            model_name="score",
+            index=models.Index(fields=["assessment", "unit"], name="scores_by_cell"),
         ),
         migrations.AddIndex(
-            model_name='score',
-            index=models.Index(condition=models.Q(('missing_reason', 'Undone by the rater')), fields=['assessment'], name='scores_undone'),
+            model_name="score",
+            index=models.Index(
+                condition=models.Q(("missing_reason", "Undone by the rater")),
+                fields=["assessment"],
+                name="scores_undone",
+            ),
         ),
     ]
