@@ -83,6 +83,8 @@ class AssessmentForm(DayForm):
             del fields["application"]
         for name in fields.keys() & {"scale", "method", "application"}:
             fields[name].required = False
+        if trial.unit_kind == Trial.UnitKind.POT:
+            fields["variable"].initial = "phytotoxicity"
         fields["subsamples"].label = f"Scores per {trial.unit_kind}"
         for name in self.suggestions:
             fields[name].widget.attrs |= {"list": name, "autocomplete": "off"}

@@ -74,6 +74,8 @@ def command(
         if demo and screen and sys.stdout.isatty():
             click.launch(access["link"])
 
+    if sys.stderr.isatty():
+        click.echo("Starting. The first start takes longer, as it sets up the database.", err=True)
     serve(installation, place=place, port=port, demo=demo, announce=announce)
 
 
