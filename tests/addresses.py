@@ -14,6 +14,7 @@ ROUTES |= {f"api:{name}": route for route, _, name in api.ENDPOINTS}
 NOT_READ = {"sign-out", "sign-in-link"}
 NOT_READ |= {f"api:{name}" for _, view, name in api.ENDPOINTS if not hasattr(view, "get")}
 EXPORTS = ("report.pdf", "archive.zip", "plots.csv", "means.csv")
+RESTS = {"api:outlook": "any ?design=rcb&treatments=10&blocks=4&cv_percent=15"}
 DOORS = [
     *table.DOORS,
     *table.SURVEY_DOORS,
@@ -21,7 +22,7 @@ DOORS = [
     *table.OTHER_DOORS,
     *(("api:export", "get", f"trial {name}", (), None) for name in EXPORTS),
     *(
-        (name, "get", "any" + " 0" * ROUTES[name].count("<int:number>"), (), None)
+        (name, "get", RESTS.get(name, "any" + " 0" * ROUTES[name].count("<int:number>")), (), None)
         for name in sorted((table.OF_NO_TRIAL | table.PUBLIC) - NOT_READ)
         if "<" not in ROUTES[name] or "<int:pk>" in ROUTES[name]
     ),

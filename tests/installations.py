@@ -245,7 +245,9 @@ class Furnishing:
 
     def planned(self):
         manage = self.trial("planned", self.size.treatments, 2)
-        update_trial(**manage, plot_width_m=3, plot_length_m=10, spray_volume_l_ha=200)
+        update_trial(
+            **manage, plot_width_m=3, plot_length_m=10, spray_volume_l_ha=200, overage_percent=20
+        )
         rates = range(1, self.size.treatments)
         sprayed = ({"products": [{"product": "P", "rate": n, "rate_unit": "l/ha"}]} for n in rates)
         set_treatments(**manage, treatments=[{"name": "Untreated", "is_control": True}, *sprayed])

@@ -1,11 +1,12 @@
 """A trial's report, gathered from the database."""
 
+from collections import defaultdict
 from collections.abc import Callable, Iterable
 from importlib.metadata import version
 
 from trials.access import require
 from trials.crops import describe
-from trials.models import Assessment, Job, Score, Trial, Unit, User
+from trials.models import Assessment, Job, Trial, Unit, User
 from trials.reports import content
 from trials.reports.paper.rating_sheets import scale_in_words
 from trials.selectors.agreement import agreement_notes
@@ -29,7 +30,7 @@ def report_of(user: User, trial: Trial, notes_of: NotesOf) -> content.Report:
         units = list(trial.units.select_related("treatment"))
         assessments = trial.assessments.select_related("variable", "application")
         found = findings_of(user, trial)
-        extras = extras_in(found.scored)
+        extras, scores = extras_in(found.scored), _scores(trial, units)
         return content.Report(
             columns=found.columns,
             courses=found.courses,
@@ -95,9 +96,8 @@ def report_of(user: User, trial: Trial, notes_of: NotesOf) -> content.Report:
             rendered=trial.rendered,
             assessments=tuple(
                 _assessment(
-                    trial,
-                    units,
                     a,
+                    tuple(scores[a.pk]),
                     notes_of(a),
                     found.results[a.pk],
                     extras.get(a.pk, Extras()),
@@ -123,14 +123,12 @@ def method_notes(assessment: Assessment) -> tuple[str, ...]:
 
 
 def _assessment(
-    trial: Trial,
-    units: list[Unit],
     assessment: Assessment,
+    scores: tuple[content.Score, ...],
     notes: tuple[str, ...],
     results: Results,
     extras: Extras,
 ) -> content.Assessment:
-    scores = assessment.scores.order_by("unit__row", "unit__column", "subsample", "recorded_at")
     return content.Assessment(
         variable=assessment.variable.name,
         unit=assessment.variable.unit,
@@ -152,17 +150,20 @@ def _assessment(
         pairings=extras.pairings,
         plot_values=dict(results.values),
         method_notes=notes,
-        scores=_scores(trial, units, list(scores)),
+        scores=scores,
     )
 
 
-def _scores(trial: Trial, units: Iterable[Unit], scores: list[Score]) -> tuple[content.Score, ...]:
+def _scores(trial: Trial, units: Iterable[Unit]) -> dict[int, list[content.Score]]:
+    """By assessment id."""
+    scores = list(trial.scores.order_by("unit__row", "unit__column", "subsample", "recorded_at"))
     labels = {unit.pk: unit.label for unit in units}
     people = User.objects.filter(pk__in={s.rater_id or s.reviewer_id or 0 for s in scores})
     names: dict[int | None, str] = {None: ""} | {person.pk: str(person) for person in people}
     superseded = {score.supersedes_id for score in scores}
-    return tuple(
-        content.Score(
+    found = defaultdict(list)
+    for score in scores:
+        told = content.Score(
             id=str(score.id),
             unit_label=labels[score.unit_id],
             subsample=score.subsample,
@@ -179,5 +180,5 @@ def _scores(trial: Trial, units: Iterable[Unit], scores: list[Score]) -> tuple[c
             supersedes=str(score.supersedes_id) if score.supersedes_id else None,
             correction_reason=score.correction_reason,
         )
-        for score in scores
-    )
+        found[score.assessment_id].append(told)
+    return found

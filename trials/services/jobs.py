@@ -149,8 +149,9 @@ class Hold(Generic[W]):
         while not stopped.wait(HEARTBEAT_S):
             try:
                 # The row's trigger takes the trial's lock. Taken second, it deadlocks with a step.
-                with _changing(self.job):
-                    self._held().update(heartbeat=Now())
+                if self._held().exists():
+                    with _changing(self.job):
+                        self._held().update(heartbeat=Now())
             except (DatabaseError, InterfaceError):
                 connection.close()
         connection.close()
