@@ -33,6 +33,7 @@ from trials.zips import member_bytes, open_zip
 MAX_BYTES = 20 * 2**20
 MAX_FILES = 10_000
 SHAPEFILE = (".shp", ".dbf", ".prj", ".cpg")
+UNSTORABLE = re.compile("[\0\ud800-\udfff]")
 NAME_FIELDS = (
     "pot",
     "potid",
@@ -191,7 +192,7 @@ def _names(properties: Sequence[Mapping[str, Any]], field: str | None) -> list[s
 def _text(value: Any) -> str:
     if isinstance(value, float) and value.is_integer():
         value = int(value)
-    return "" if value is None else " ".join(str(value).split())
+    return "" if value is None else " ".join(UNSTORABLE.sub(" ", str(value)).split())
 
 
 def _ring(name: str, geometry: Any) -> Array:

@@ -6,8 +6,10 @@ Imports are late, so that only the parser being fuzzed is loaded and watched.
 import io
 import json
 import math
+import os
 import re
 import shutil
+from importlib import import_module
 from pathlib import PurePosixPath
 from unittest import mock
 
@@ -207,6 +209,9 @@ def annotations(scratch):
 
 
 def outlines(scratch):
+    # The module that makes GeoTIFFs also has services.
+    os.environ["DJANGO_SETTINGS_MODULE"] = "tests.settings"
+    import_module("django").setup()
     from rasterio.crs import CRS
 
     from imaging.vegetation.importing import read_outlines
