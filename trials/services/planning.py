@@ -1,6 +1,7 @@
 """Create a trial, and correct its details."""
 
 import datetime as dt
+import re
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import fields, replace
 from typing import Any
@@ -117,7 +118,7 @@ def described(trial: Trial, details: Mapping[str, Any]) -> Trial:
 
 def _code(field: str, text: str) -> str:
     code = code_named(code_of(text) if field == "crop" else text)
-    if code and not eppo_code.regex.match(code):
+    if code and not re.match(eppo_code.regex, code):
         kinds = ("crop",) if field == "crop" else TARGETS
         near = [f"{each.name} ({each.code})" for each in search(text) if each.kind in kinds]
         advice = f"Did you mean {' or '.join(near[:3])}?" if near else "It has 5 or 6 letters."
