@@ -29,7 +29,7 @@ def read_tags(image: Image.Image) -> tuple[Tags, Tags]:
 def orientation(image: Image.Image) -> int:
     """Read by itself, so that another tag's damage does not leave the photo on its side."""
     try:
-        tag = Image.Image.getexif(image).get(Base.Orientation)
+        tag = Image.Image.getexif(image).get(Base.Orientation, 1)
     except UNREADABLE:
         return 1
     return int(tag) if tag in range(1, 9) else 1
