@@ -76,7 +76,7 @@ def test_an_application_is_recorded_on_its_page(manager, trial):
         ("patch", "conditions", {"ph": 6}, "No such field"),
         ("patch", "conditions", {"sowing_date": DAY, "harvest_date": "2026-01-01"}, "that order"),
         ("post", "applications", {"date": "2026-08-01"}, "would come before A"),
-        ("post", "applications", {"date": "2999-01-01", "done": True}, "still to come"),
+        ("post", "applications", {"date": "2199-01-01", "done": True}, "still to come"),
         ("post", "deviations", {"date": DAY, "description": " "}, "blank"),
     ],
 )

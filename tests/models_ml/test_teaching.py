@@ -117,7 +117,7 @@ def test_a_lesson_stays_with_its_model(people, trial, proposed, monkeypatch):
     first, *_ = field(trial, proposed)
     score_all(people.rater, trial)
     lesson = taught(people.manager, trial, "damage")
-    monkeypatch.setattr(lessons, "weights_hash", lambda folder: "0" * 64)
+    monkeypatch.setattr(lessons, "_shipped_hash", lambda kind: "0" * 64)
     later = studied(proposed("203.jpg", DAMAGES))
     assert lessons.standing_of(people.viewer, trial).outdated == [lesson.pk]
     with pytest.raises(InputError, match="another model"):

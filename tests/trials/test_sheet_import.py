@@ -129,7 +129,7 @@ def test_an_unnamed_score_and_the_importers_own_do_not_share_a_cell(send):
 def test_a_crop_that_is_no_code_can_be_mended_in_the_preview(people):
     file = {"name": "a.csv", "data": b"plot,crop\n1,Some grass\n", "answers": Answers()}
     outcome = import_trial(user=people.manager, store=True, application_date=DAY, **file)
-    assert (outcome.details["crop"], "Crop" in str(outcome.errors[0])) == ("Some grass", True)
+    assert (outcome.details["crop"], "the crop" in str(outcome.errors[0])) == ("Some grass", True)
     assert import_trial(
         user=people.manager, store=True, application_date=DAY, crop="LOLPE", **file
     ).stored
@@ -176,7 +176,8 @@ def test_queries_do_not_grow_with_the_scores(send, assessment):
             assert send(WIDE + "".join(f"{plot},5\n" for plot in plots)).stored
         return len(made)
 
-    assert queries([101]) == queries([102, 103, 201, 202, 203])
+    queries([101])  # The first file also makes the folder.
+    assert queries([102]) == queries([103, 201, 202, 203])
 
 
 @pytest.mark.parametrize(

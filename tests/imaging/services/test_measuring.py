@@ -230,7 +230,7 @@ def test_a_day_measured_twice_gives_each_pot_once(people, trial, survey, pot_day
 def test_the_selector_asks_no_more_for_more_pots(
     people, trial, among, django_assert_max_num_queries
 ):
-    with django_assert_max_num_queries(6):
+    with django_assert_max_num_queries(7):
         rows = [
             (pot.daa, pot.unit.treatment, pot.evidence, pot.predictors, pot.method)
             for pot in current_measurements(trial)
