@@ -1,5 +1,6 @@
 import os
 import shutil
+import subprocess
 from pathlib import Path
 
 import pytest
@@ -12,9 +13,19 @@ PATIENCE_MS = 60_000
 expect.set_options(timeout=PATIENCE_MS)
 
 
-@pytest.fixture(scope="module")
-def server():
+@pytest.fixture(scope="session")
+def first_started():
+    """A data folder to copy, since migrating a new database takes most of a start."""
     with Server() as server:
+        server.stop()
+        yield server.data
+
+
+@pytest.fixture(scope="module")
+def server(first_started):
+    server = Server()
+    subprocess.run(["cp", "-Rp", first_started, server.data], check=True)
+    with server:
         yield server
 
 
