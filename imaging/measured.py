@@ -7,7 +7,7 @@ from collections.abc import Collection, Iterable
 from dataclasses import dataclass
 from typing import Any
 
-from django.db.models import Exists, F, OuterRef, QuerySet
+from django.db.models import Exists, F, OuterRef, QuerySet, Subquery
 
 from imaging.models import (
     Calibration,
@@ -162,16 +162,15 @@ def measured_in(sets: Iterable[MeasurementSet]) -> list[Measured]:
     """The sets' measurements as last refined, in field order."""
     by_id = {each.pk: each for each in sets}
     shared = _changes_to_all(by_id.values())
-    results = [each.reconstruction_id for each in by_id.values() if each.reconstruction_id]
-    regions = Region.objects.filter(reconstruction__in=results)
-    rings = {
-        (result, unit): ring
-        for result, unit, ring in regions.values_list("reconstruction", "unit", "ring")
-    }
+    outline = Region.objects.filter(
+        reconstruction=OuterRef("measurement_set__reconstruction"), unit=OuterRef("unit")
+    )
     current = Measurement.objects.filter(measurement_set__in=by_id, successor=None)
     units = Unit.objects.filter(pk__in=current.values("unit")).select_related("treatment").in_bulk()
     measurements = list(
-        current.select_related("capture", "overlay").order_by("unit__row", "unit__column")
+        current.select_related("capture", "overlay")
+        .annotate(outline=Subquery(outline.values("ring")))
+        .order_by("unit__row", "unit__column")
     )
     strokes: dict[int, list[Strokes]] = {pk: [] for pk in by_id}
     for one in measurements:
@@ -184,7 +183,7 @@ def measured_in(sets: Iterable[MeasurementSet]) -> list[Measured]:
         changes = shared[among.pk]
         if one.capture and (one.capture.removed or one.capture.unit_id != one.unit_id):
             changes += (PHOTO,)
-        if (result := among.reconstruction_id) and rings.get((result, one.unit_id)) != one.ring:
+        if among.reconstruction_id and one.outline != one.ring:
             changes += (OUTLINE,)
         if one.taught != taught[among.pk]:
             changes += ("the strokes for all pots",)

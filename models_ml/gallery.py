@@ -50,7 +50,7 @@ def next_to_score(user: User, trial: Trial, waiting: Collection[int] = ()) -> li
     scored = {specimen for specimen, _, damage in said if damage is not None}
     some = drawn(trial, PER_GRADE, of_each=F("grade"), where=IS_CROP)
     rng, crop = np.random.default_rng(), crop_among(trial, spoken_of(trial, [*waiting, *some]))
-    rng.shuffle(crop)  # type: ignore[arg-type]
+    rng.shuffle(crop)
     known, chosen = [each for each in crop if each.id in own], list[int]()
     for shared in (True, False):
         others = [each for each in crop if each.id not in own and (each.id in scored) == shared]

@@ -8,6 +8,7 @@ from dataclasses import dataclass
 from itertools import cycle, islice
 
 from imaging.services.control import set_distance, set_target
+from imaging.services.logo import set_logo
 from imaging.services.photos import add_photo, add_photo_set
 from imaging.services.rating_photos import add_rating_photo
 from imaging.services.surveys import add_survey
@@ -107,6 +108,7 @@ class Furnishing:
 
     def paperwork(self):
         manage, found = self.manage, self.records
+        set_logo(user=self.user, name="logo.jpg", content=io.BytesIO(plain_jpeg()))
         records.record_conditions(**manage, soil_ph=6.5)
         for n in range(self.size.several):
             date, plot = LATER + dt.timedelta(n), self.labels[-1 - n]

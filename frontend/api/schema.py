@@ -10,7 +10,7 @@ from drf_spectacular.views import SpectacularJSONAPIView
 @cache
 def _schema() -> Any:
     """It depends on the code alone, and takes a second to work out."""
-    return SchemaGenerator().get_schema(public=True)  # type: ignore[no-untyped-call]
+    return SchemaGenerator().get_schema(public=True)
 
 
 class Kept(SchemaGenerator):

@@ -118,7 +118,7 @@ def _scores(trial: Trial, assessments: list[Assessment]) -> Iterator[Gap]:
     excluded = set(trial.exclusions.filter(undone_at=None).values_list("assessment", "unit"))
     units = list(trial.units.values_list("pk", "label"))
     for each in assessments:
-        counts = filled.get(each.pk, {})
+        counts = filled.get(each.pk, Counter())
         unscored = [
             label
             for unit, label in units
