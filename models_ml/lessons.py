@@ -4,7 +4,6 @@ import json
 from collections import Counter
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
-from functools import cache
 from statistics import fmean
 from typing import Any
 
@@ -47,14 +46,9 @@ def models_of(trial: Trial) -> dict[str, str]:
         SPECIES: ("detector", versions_for(trial, searched_for(trial))),
     }
     return {
-        subject: versions[kind].sha256 if kind in versions else _shipped_hash(kind)
+        subject: versions[kind].sha256 if kind in versions else weights_hash(SHIPPED / kind)
         for subject, (kind, versions) in promoted.items()
     }
-
-
-@cache
-def _shipped_hash(kind: str) -> str:
-    return weights_hash(SHIPPED / kind)
 
 
 def applied_lessons(trial: Trial) -> Lessons:
