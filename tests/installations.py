@@ -108,8 +108,8 @@ class Furnishing:
 
     def paperwork(self):
         manage, found = self.manage, self.records
+        set_logo(user=self.user, name="logo.jpg", content=io.BytesIO(plain_jpeg()))
         records.record_conditions(**manage, soil_ph=6.5)
-        set_logo(user=self.user, name="logo.jpg", content=io.BytesIO(plain_jpeg(0)))
         for n in range(self.size.several):
             date, plot = LATER + dt.timedelta(n), self.labels[-1 - n]
             file = {"name": f"{n}.pdf", "content": io.BytesIO(bytes([n]))}
