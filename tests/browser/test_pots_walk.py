@@ -249,6 +249,7 @@ def review_by_keys(page, look):
 
 def refine_a_mask(page):
     page.keyboard.press("e")
+    expect(page.locator("#photo.drawing")).to_be_visible()
     box = page.locator("#photo").bounding_box()
     with page.expect_response(lambda answer: answer.request.method == "PUT"):
         page.mouse.click(box["x"] + box["width"] / 2, box["y"] + box["height"] / 2)
