@@ -302,6 +302,7 @@ def read_freeze_and_apply(page, look_at_both):
     look_at_both("models")
 
 
+@pytest.mark.long
 def test_from_pictures_to_reviewed_scores(server, sign_in, look):
     bench, later = overhead_bench(), overhead_bench(daa=14)
     page, phone = sign_in(), sign_in(phone=True)

@@ -261,6 +261,7 @@ def test_blurred_foreign_damaged_and_other_cameras_photos_are_named(photos):
     assert "4 of 12 photos were left out" in report["verdict"]
 
 
+@pytest.mark.long
 def test_two_benches_in_one_folder_give_no_surface(photos):
     for path in small_bench(seed=5).images.iterdir():
         shutil.copy(path, photos[0].with_name(f"other-{path.name}"))
