@@ -1,7 +1,7 @@
 """No address makes more queries because there is more data."""
 
 import pytest
-from django.db import connection
+from django.db import connection, reset_queries
 from django.test.utils import CaptureQueriesContext
 
 from tests.addresses import addresses
@@ -17,6 +17,7 @@ def queries(client, records):
         if address.method == "get":
             statuses = set()
             for record, url in address.urls.items():
+                reset_queries()  # A full log would count as none.
                 with CaptureQueriesContext(connection) as made:
                     statuses.add(client.get(url, follow=True).status_code)
                 counts[address.label, record] = len(made)
