@@ -4,9 +4,13 @@ import pytest
 from django.db import connection
 from django.test.utils import CaptureQueriesContext
 
+from tests.signatures import lock
+from tests.workbooks import workbook
+from trials.errors import LockedError
 from trials.labels import label_text
 from trials.models import AuditEntry, Trial
 from trials.selectors.scores import unit_values
+from trials.services.assessments import update_assessment
 from trials.services.files import intact
 from trials.services.planning import update_trial
 from trials.services.scores import Entry, record_scores
@@ -22,8 +26,9 @@ FIX = {"repeats": "correction", "reason": "Misread"}
 
 @pytest.fixture
 def send(people, trial):
-    def send(text, store=True, **answers):
-        file = {"name": "scores.csv", "data": text.encode(), "answers": Answers(**answers)}
+    def send(content, store=True, **answers):
+        data = content.encode() if isinstance(content, str) else content
+        file = {"name": "scores.csv", "data": data, "answers": Answers(**answers)}
         return import_scores(user=people.manager, trial=trial, store=store, **file)
 
     return send
@@ -88,6 +93,40 @@ def test_importing_twice_changes_nothing(send, repeats):
     assert counts(send(file, repeats=repeats)) == (0, 0, 3)
     assert counts(send(file.replace(",", ";"), repeats="subsample")) == (0, 0, 3)
     assert AuditEntry.objects.count() == entries
+
+
+def test_a_second_sheet_is_not_taken_for_the_first_again(send, trial):
+    header = WIDE.strip().split(",")
+    file = workbook(Jo=[header, [101, 5], [102, 0]], Al=[header, [101, 7], [102, 0]])
+    assert counts(send(file, sheet="Jo", rater="Jo")) == (2, 0, 0)
+    assert "it has 5 already" in str(send(file, sheet="Al").errors[0])
+    assert counts(send(file, sheet="Al", rater="Al")) == (2, 0, 0)
+    assert standing(trial) == [("101", 1, 5), ("101", 1, 7), ("102", 1, 0), ("102", 1, 0)]
+
+
+def test_the_same_cells_under_another_name_are_no_second_opinion(send):
+    send(WIDE + "101,5\n")
+    assert counts(send(WIDE + "101,5\n", rater="Jo")) == (0, 0, 1)
+
+
+def test_a_file_that_was_misread_can_correct_itself(send, trial):
+    file = 'plot,height 2026-09-08\n101,"1,250"\n'
+    send(file, decimal=".")
+    assert counts(send(file, decimal=",", **FIX)) == (0, 1, 0)
+    assert standing(trial) == [("101", 1, 1.25)]
+
+
+def test_a_signed_trial_refuses_an_import(send, trial, assessment):
+    lock(trial)
+    with pytest.raises(LockedError):
+        send(WIDE + "101,5\n")
+
+
+def test_redating_keeps_the_subsamples_that_an_import_added_meanwhile(send, people, assessment):
+    send(WIDE + "101,5\n101,6\n", repeats="subsample")
+    update_assessment(user=people.manager, assessment=assessment, date=DAY, reason="Stage")
+    assessment.refresh_from_db()
+    assert assessment.subsamples == 2
 
 
 def test_a_repeat_needs_a_rule_and_a_correction_a_reason(send, trial):

@@ -66,6 +66,7 @@ def update_assessment(
     if assessment.method == Assessment.Method.DIGITAL:
         raise InputError("A digital assessment takes its date from its photos. Change it there.")
     with changing(assessment.trial_id, by=user, reason=reason):
+        assessment.refresh_from_db()
         if not reason and assessment.scores.exists():
             raise InputError("The assessment has scores, so give a reason for the change.")
         return dated(assessment, date, growth_stage)

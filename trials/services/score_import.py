@@ -59,7 +59,8 @@ class Reconciliation:
 
     A score that the trial has already is left alone. A different one for the same plot,
     assessment and rater is a correction or a further subsample, as `repeats` says. A file that
-    names no rater is compared with every rater's scores.
+    names no rater is compared with every rater's scores. `again` tells that these very cells were
+    imported before, which naming another rater for them does not make a second opinion.
     """
 
     def __init__(
@@ -69,10 +70,12 @@ class Reconciliation:
         incoming: Sequence[Incoming],
         *,
         sha256: str,
+        again: bool,
         repeats: str,
         reason: str,
     ) -> None:
         self.user, self.trial, self.repeats, self.reason = user, trial, repeats, reason
+        self._again = again
         self.errors: list[Problem] = []
         self.has_repeats = self.needs_reason = False
         self.corrected = 0
@@ -102,7 +105,8 @@ class Reconciliation:
                 assessment.save(update_fields=["subsamples"])
         shared = self.trial.pk, self.user.pk, "[]", self._now.isoformat(), source.pk
         statement = f"COPY {Score._meta.db_table} ({COLUMNS}) FROM STDIN"
-        with connection.cursor() as cursor, cursor.copy(statement) as copy:
+        # Django does not translate the errors of COPY by itself.
+        with connection.wrap_database_errors, connection.cursor() as db, db.copy(statement) as copy:
             for row in self._rows:
                 copy.write_row(row + shared)
 
@@ -113,7 +117,7 @@ class Reconciliation:
         latest = [old for old in own if old.id not in superseded]
         standing = [old for old in latest if old.missing_reason != UNDONE]
         if stored:
-            known = _known(stored, own)
+            known = _known(stored, own, again=self._again)
             group = [each for each in group if known.isdisjoint(_marks(each.score))]
             alone = len(group) == 1 and self.repeats != SUBSAMPLE
             if alone and _is_plot_value(group[0].score, standing):
@@ -252,20 +256,27 @@ def _what(score: content.Score | _Stored) -> tuple[object, ...]:
     return None if score.value is None else float(f"{score.value:.13g}"), score.text
 
 
-def _known(stored: list[_Stored], own: list[_Stored]) -> set[object]:
-    """The `_marks` of scores that came in before, even if they were corrected since."""
-    known: set[object] = {old.source_row for old in stored}
-    known |= {(str(old.id), *_what(old)) for old in stored}
-    return known | {
-        (int(old.observed_at.timestamp()), subsample, *_what(old))
-        for old in own
+def _known(stored: list[_Stored], own: list[_Stored], *, again: bool) -> set[object]:
+    """The `_marks` of scores that came in before, even if they were corrected since.
+
+    A row's number alone would not do: a workbook has that row on each of its sheets.
+    """
+    rows = (("row", old.source_row, old) for old in (stored if again else own) if old.source_row)
+    times = (("time", int(old.observed_at.timestamp()), old) for old in own)
+    return {(str(old.id), _what(old)) for old in stored} | {
+        (kind, where, subsample, _what(old))
+        for kind, where, old in (*rows, *times)
         for subsample in (old.subsample, None)
     }
 
 
 def _marks(score: content.Score) -> tuple[object, ...]:
     what, at = _what(score), score.observed_at
-    return score.line, (score.id, *what), (at and int(at.timestamp()), score.subsample, *what)
+    return (
+        (score.id, what),
+        ("row", score.line, score.subsample, what),
+        ("time", at and int(at.timestamp()), score.subsample, what),
+    )
 
 
 def _is_plot_value(score: content.Score, standing: list[_Stored]) -> bool:

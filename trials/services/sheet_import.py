@@ -226,8 +226,15 @@ def _import(
             for score in scores
             if score.unit in plots
         ]
+        used = _as_stored(answers, reading)
         scores = Reconciliation(
-            user, trial, incoming, sha256=sha256, repeats=answers.repeats, reason=answers.reason
+            user,
+            trial,
+            incoming,
+            sha256=sha256,
+            again=_cells_came_before(trial, sha256, used),
+            repeats=answers.repeats,
+            reason=answers.reason,
         )
         outcome.errors = sorted([*outcome.errors, *errors, *scores.errors])
         outcome.added, outcome.corrected = scores.added, scores.corrected
@@ -240,23 +247,30 @@ def _import(
             return
         asset = files.store(trial, data, sha256)
         scores.store(asset)
-        keys = {variable.key for variable in reading.variables}
-        used = replace(
-            answers, variables={k: to for k, to in answers.variables.items() if k in keys}
-        )
         SheetImport.objects.create(
             trial=trial,
             asset=asset,
             name=tidy(name)[-255:],
             format=reading.format,
             part=str(next(iter(reading.parts), "")),
-            answers=json.loads(json.dumps(asdict(used), default=str)),
+            answers=used,
             made_trial=bool(outcome.new_plots),
             added=scores.added,
             corrected=scores.corrected,
             imported_by=user,
         )
         outcome.stored = True
+
+
+def _as_stored(answers: Answers, reading: Reading) -> Any:
+    keys = {variable.key for variable in reading.variables}
+    used = replace(answers, variables={k: to for k, to in answers.variables.items() if k in keys})
+    return json.loads(json.dumps(asdict(used), default=str))
+
+
+def _cells_came_before(trial: Trial, sha256: str, answers: Mapping[str, Any]) -> bool:
+    choosing = {f"answers__{name}": answers[name] for name in ("sheet", "columns", "variables")}
+    return trial.imports.filter(asset__sha256=sha256, **choosing).exists()
 
 
 def _scores_by_variable(
