@@ -63,7 +63,8 @@ def update_photo_set(
             raise InputError(f"The trial already has photos of {date}.")
         if kind and kind != photo_set.kind:
             jobs = trial.jobs.filter(parameters__contains=naming(photo_set))
-            if jobs.filter(Q(done__gt=0) | Q(status__in=Job.ACTIVE)).exists():
+            # The job that stands for people's own boxes is finished without any progress.
+            if jobs.filter(Q(done__gt=0) | Q(status__in=(*Job.ACTIVE, Job.Status.DONE))).exists():
                 raise InputError(f"These photos have been worked on as {photo_set.kind}.")
             photo_set.kind = kind
         move_assessments(photo_set, date, growth_stage, reason)

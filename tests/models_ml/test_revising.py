@@ -4,14 +4,14 @@ import pytest
 from django.db import connection
 from django.test.utils import CaptureQueriesContext
 
-from imaging.services.photos import add_photo
+from imaging.services.photos import add_photo, update_photo_set
 from models_ml.notes import report_notes
 from models_ml.plants import Annotated, Origin, Plant, damage_of
 from models_ml.selectors import annotations_of, photos_of, plants_at
 from models_ml.services import review
 from models_ml.services.revising import revise_plants
 from tests.pictures import plain_jpeg
-from trials.errors import ConflictError
+from trials.errors import ConflictError, InputError
 from trials.services.changes import changing
 from trials.services.planning import update_trial
 
@@ -165,3 +165,11 @@ def test_teaching_leaves_a_damage_that_was_imported_into_a_persons_box(proposed,
     revise(capture, Origin.IMPORT, [replace(drawn, damage=30)])
     revise(capture, Origin.TEACHING, [replace(drawn, damage=5)])
     assert [(p.damage, p.origin, p.rated) for p in plants_of(capture)] == [(30, "person", True)]
+
+
+def test_a_day_that_was_boxed_by_hand_cannot_become_one_of_pots(people, photo_set, save):
+    day = {"user": people.manager, "photo_set": photo_set}
+    capture, _ = add_photo(**day, name="101.jpg", data=plain_jpeg(1))
+    save(capture, [Plant((0, 0, 8, 8), "BRSNN", damage=20)], version=0)
+    with pytest.raises(InputError, match="worked on as plots"):
+        update_photo_set(**day, date=photo_set.date, kind="pots")
