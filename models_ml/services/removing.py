@@ -10,6 +10,7 @@ from django.db.models import Q, QuerySet
 from django.db.models.functions import Now
 
 from models_ml.models import Dataset, Lesson, ModelVersion, StudioJob, Validation
+from models_ml.services.datasets import drop_upload
 from models_ml.studio.selectors import require_manager
 from models_ml.studio.store import stored_name
 from trials.errors import ConflictError
@@ -60,6 +61,7 @@ def _remove_jobs(user: User, jobs: QuerySet[StudioJob]) -> None:
         raise ConflictError("A job that is under way needs it. Wait for that, or cancel it.")
     _mark(user, jobs, checkpoint={})
     for job in held:
+        drop_upload(job)
         if job.checkpoint:
             default_storage.delete(job.checkpoint["name"])
 
