@@ -42,7 +42,7 @@ def decide_pot(
                 f"A reviewer overruled the model for pot {proposal.unit}, so give a reason."
             )
         assessment = digital_assessment(gallery.proposal_set, PHYTOTOXICITY)
-        _record(user, assessment, pot, decision, value, reason)
+        record_digital_scores([_score(user, assessment, pot, decision, value, reason)])
 
 
 def accept_pots(*, user: User, proposal_set: ProposalSet) -> int:
@@ -52,8 +52,9 @@ def accept_pots(*, user: User, proposal_set: ProposalSet) -> int:
         pots = _under_review(proposal_set, fresh=True).for_bulk
         if pots:
             assessment = digital_assessment(proposal_set, PHYTOTOXICITY)
-            for pot in pots:
-                _record(user, assessment, pot, ACCEPTED, in_bulk=True)
+            record_digital_scores(
+                [_score(user, assessment, pot, ACCEPTED, in_bulk=True) for pot in pots]
+            )
         return len(pots)
 
 
@@ -91,7 +92,7 @@ def _says(pot: Pot, value: float | None, reason: str) -> bool:
     return pot.state == ACCEPTED or (pot.score.value, pot.decided["reason"]) == (value, reason)
 
 
-def _record(
+def _score(
     user: User,
     assessment: Assessment,
     pot: Pot,
@@ -100,7 +101,7 @@ def _record(
     reason: str = "",
     *,
     in_bulk: bool = False,
-) -> None:
+) -> DigitalScore:
     proposal, proposed = pot.proposal, pot.proposed
     evidence: list[dict[str, Any]] = []
     if proposal.measurement and proposed:
@@ -113,7 +114,7 @@ def _record(
             | {"decision": decision, "value": value, "reason": reason}
             | {"reviewer": user.pk, "in_bulk": in_bulk}
         )
-    score = DigitalScore(
+    return DigitalScore(
         assessment=assessment,
         unit=proposal.unit,
         value=value,
@@ -124,4 +125,3 @@ def _record(
         reason=reason or RESCORED,
         overrules=decision == CORRECTED,
     )
-    record_digital_scores([score])

@@ -44,6 +44,9 @@ def test_pots_unlike_any_seen_or_not_measured_are_left_out_of_a_bulk_accept(peop
     with pytest.raises(InputError, match="can only be marked missing"):
         decide_pot(**review, decision="accepted")
     decide_pot(**review, decision="missing", reason="No photo")
+    scores = other.trial.scores.filter(unit__label=absent, successor=None)
+    decide_pot(**review, decision="missing", reason="Dropped", supersedes=scores.get().pk)
+    assert scores.get().missing_reason == "Dropped"
     decide_pot(user=people.reviewer, proposal=pots[odd].proposal, decision="accepted")
 
     notes = notes_on(other.gallery(LATER).assessment)

@@ -170,5 +170,11 @@ def record_digital_scores(scores: Sequence[DigitalScore]) -> None:
         )
         for score in scores
         for latest in [current.get((score.assessment.pk, score.unit.pk))]
-        if latest is None or latest.evidence != score.evidence
+        if latest is None or not _is_recorded(score, latest)
     )
+
+
+def _is_recorded(score: DigitalScore, latest: Score) -> bool:
+    """A score with no evidence says only why it is missing."""
+    same_reason = latest.missing_reason == score.missing_reason
+    return bool(latest.evidence == score.evidence and (score.evidence or same_reason))
