@@ -3,7 +3,6 @@
 from collections.abc import Iterator
 from contextlib import closing
 
-from django.db import connection
 from django.db.models import Exists, OuterRef
 
 from phytoscore.backups import stored, tables
@@ -12,24 +11,11 @@ from phytoscore.backups.folder import Entry
 from phytoscore.backups.inventory import Inventory, Item
 from phytoscore.backups.named import named_files
 from phytoscore.backups.pool import side_by_side
+from phytoscore.backups.recorded import Comparison
 from trials.models import Trial
 from trials.selectors.audit import first_broken_entry
 
 STAGES = ("trails", "files")
-# An entry that is older than the column `text` has none.
-UNRECORDED_SCORES = """
-SELECT count(*) FROM (SELECT * FROM trials_score WHERE trial_id = %(trial)s) score
-FULL JOIN (
-    SELECT after FROM trials_auditentry
-    WHERE trial_id = %(trial)s AND table_name = 'trials_score' AND action = 'insert'
-) entry ON score.id = (after ->> 'id')::uuid
-WHERE (assessment_id, unit_id, subsample, value, text, missing_reason, supersedes_id)
-IS DISTINCT FROM (
-    (after ->> 'assessment_id')::bigint, (after ->> 'unit_id')::bigint,
-    (after ->> 'subsample')::int, (after ->> 'value')::float8, coalesce(after ->> 'text', ''),
-    after ->> 'missing_reason', (after ->> 'supersedes_id')::uuid
-)
-"""
 
 
 def check_installation(told: Told) -> tuple[int, Findings]:
@@ -60,15 +46,15 @@ def read_all(inventory: Inventory, found: Findings, told: Told) -> Iterator[tupl
 
 
 def check_trails(found: Findings, told: Told) -> int:
-    trials = list(Trial.objects.only("title").order_by("id"))
+    trials, comparison = list(Trial.objects.only("title").order_by("id")), Comparison()
     for done, trial in enumerate(trials):
         told("trails", done / len(trials))
-        for fault in _faults_of(trial):
+        for fault in _faults_of(trial, comparison):
             found.fault(f"trial {trial.pk} ({trial.title})", fault)
     return len(trials)
 
 
-def _faults_of(trial: Trial) -> Iterator[str]:
+def _faults_of(trial: Trial, comparison: Comparison) -> Iterator[str]:
     if not trial.audit.exists():
         yield "has no audit trail"
     if broken := first_broken_entry(trial):
@@ -76,7 +62,5 @@ def _faults_of(trial: Trial) -> Iterator[str]:
     signed = trial.audit.filter(number=OuterRef("audit_number"), hash=OuterRef("audit_head"))
     if trial.signatures.filter(~Exists(signed)).exists():
         yield "has another audit trail than the one that was signed"
-    with connection.cursor() as cursor:
-        cursor.execute(UNRECORDED_SCORES, {"trial": trial.pk})
-        if differing := cursor.fetchone()[0]:
-            yield f"differs from its audit trail in {differing} of its scores"
+    for noun, count in comparison.differences(trial).items():
+        yield f"differs from its audit trail in {count} of its {noun}"

@@ -6,7 +6,7 @@ from dataclasses import dataclass, field
 from trials.archive.checking import Problem
 
 MAX_PROBLEMS, NAMED = 1000, 20
-LOST, DAMAGED = "is lost", "is damaged"
+LOST, DAMAGED, REFUSED = "is lost", "is damaged", "cannot be read"
 
 Told = Callable[[str, float], None]
 """Hears the stage, and what share of it is done."""

@@ -1,7 +1,6 @@
 """A folder of backups, as docs/backups.md describes it. Reading one needs no database."""
 
 import gzip
-import hashlib
 import json
 import re
 from collections.abc import Iterator
@@ -12,6 +11,7 @@ from phytoscore.backups.findings import DAMAGED, LOST, Findings, Told
 from phytoscore.backups.pool import side_by_side
 from trials.archive.checking import UNREADABLE
 from trials.errors import InputError
+from trials.hashes import file_hash
 
 FORMAT = 1
 MANIFEST, INDEX, SUMS, FILES = "manifest.json", "files.jsonl.gz", "SHA256SUMS", "files"
@@ -65,8 +65,7 @@ def copy_in(folder: Path, sha256: str) -> Path:
 
 def hash_of(path: Path) -> str | None:
     try:
-        with path.open("rb") as file:
-            return hashlib.file_digest(file, "sha256").hexdigest()
+        return file_hash(path)
     except FileNotFoundError:
         return None
 

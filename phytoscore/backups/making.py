@@ -181,9 +181,11 @@ def _finished(draft: Path, manifest: Manifest, taken_at: dt.datetime) -> Path:
             file.write(f"{hash_of(draft / name)}  {name}\n".encode())
     for each in (*(folder / FILES).iterdir(), folder / FILES, draft / "tables", draft):
         flush(each)
-    while (dated := folder / taken_at.strftime(DATED)).exists():
-        taken_at += dt.timedelta(seconds=1)
-    draft.rename(dated)
+    # `restore` takes the last name, so that must be this one even after a clock was set back.
+    if latest := latest_in(folder):
+        named_at = dt.datetime.strptime(latest.name, DATED).replace(tzinfo=dt.UTC)
+        taken_at = max(taken_at, named_at + dt.timedelta(seconds=1))
+    dated = draft.rename(folder / taken_at.strftime(DATED))
     flush(folder)
     return dated
 

@@ -11,8 +11,9 @@ import simplejpeg
 from django.core.files.storage import default_storage, storages
 
 from imaging.services import parts
-from phytoscore.backups.findings import DAMAGED, LOST
+from phytoscore.backups.findings import DAMAGED, LOST, REFUSED
 from phytoscore.backups.folder import SHA256, Entry
+from trials.outages import outage
 from trials.services.files import CHUNK_BYTES, PROBE
 
 MAX_COPY_BYTES = 2**26
@@ -57,24 +58,41 @@ def hash_in(name: str) -> str:
     return last if SHA256.fullmatch(last) else ""
 
 
+class UnreadError(Exception):
+    """Storage answers, but does not give this one file. The message is the fault."""
+
+
 def read(name: str, to: IO[bytes] | None = None) -> Entry:
     """Read the file in pieces, and say what it is."""
     digest, size, jpeg = hashlib.sha256(), 0, bytearray()
     try:
-        source = _opened(name)
-    except FileNotFoundError:
-        return Entry(name, fault=LOST)
-    with closing(source):
-        while chunk := source.read(CHUNK_BYTES):
+        for chunk in _chunks(name):
             digest.update(chunk)
             size += len(chunk)
             if to:
                 to.write(chunk)
             if name.endswith(".jpg") and size < MAX_COPY_BYTES:
                 jpeg += chunk
+    except UnreadError as error:
+        return Entry(name, fault=str(error))
     sha256 = digest.hexdigest()
     is_sound = _decodes(jpeg) if name.endswith(".jpg") else hash_in(name) in ("", sha256)
     return Entry(name, size, sha256, fault="" if is_sound else DAMAGED)
+
+
+def _chunks(name: str) -> Iterator[bytes]:
+    """A bad sector or a broken object must not keep all other files out of a backup."""
+    try:
+        with closing(_opened(name)) as source:
+            while chunk := source.read(CHUNK_BYTES):
+                yield chunk
+    except FileNotFoundError:
+        raise UnreadError(LOST) from None
+    except Exception as error:
+        is_away = outage(error) and not (bucket() and bucket().is_there())
+        if is_away or not (outage(error) or isinstance(error, OSError)):
+            raise
+        raise UnreadError(REFUSED) from None
 
 
 def _opened(name: str) -> Any:

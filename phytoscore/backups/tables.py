@@ -53,7 +53,7 @@ def applied_migrations() -> list[str]:
 
 @contextmanager
 def snapshot() -> Iterator[None]:
-    """Every query sees the same moment. Nobody waits for it but a server that is starting."""
+    """Every query sees the same moment. Nobody waits for it but a server that must migrate."""
     if not applied_migrations():
         raise InputError("The database is empty. Is this the right installation?")
     is_outermost = not connection.in_atomic_block

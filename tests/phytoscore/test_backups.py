@@ -1,3 +1,4 @@
+import errno
 import gzip
 import json
 import re
@@ -255,6 +256,29 @@ def test_files_that_storage_lost_are_named_kept_from_earlier_and_mended(
     assert everything()[1] == before
 
 
+def test_a_bad_sector_keeps_no_other_file_out_but_storage_that_is_away_stops_all(
+    photo, folder, monkeypatch
+):
+    def failing(name):
+        if name == photo.asset.file.name:
+            raise OSError(number, "Failed")
+        return opened(name)
+
+    opened, number = stored._opened, errno.EIO
+    monkeypatch.setattr(stored, "_opened", failing)
+    made, found = making.back_up(folder, quiet)
+    assert (found.files, faults(found)) == (2, {photo.asset.file.name: "cannot be read"})
+    number = errno.ESTALE
+    with pytest.raises(OSError, match="Failed"):
+        making.back_up(folder, quiet)
+    assert latest_in(folder) == made
+
+
+def test_the_last_backup_is_the_latest_though_the_clock_was_ahead_once(backup, folder):
+    backup.path.rename(folder / "2099-01-01T000000Z")
+    assert making.back_up(folder, quiet)[0] == latest_in(folder)
+
+
 def test_an_organisations_files_are_kept_and_missed(people, folder):
     own = {"organisation": people.manager.organisation, "created_by": people.manager}
     archive, example, weights, worst = (keep(own["organisation"].pk, b"%d" % n) for n in range(4))
@@ -284,6 +308,13 @@ def test_rechecking_replaces_a_decayed_copy(backup, folder):
         ("UPDATE trials_auditentry SET actor = 'x' WHERE number = 3", "broken at entry 3"),
         ("UPDATE trials_score SET value = 0.3 WHERE value > 0", "in 1 of its scores"),
         ("DELETE FROM trials_score", "in 2 of its scores"),
+        ("UPDATE trials_score SET note = ''", "in 1 of its scores"),
+        (
+            "UPDATE trials_unit SET treatment_id = (SELECT max(treatment_id) FROM trials_unit)",
+            "4 of its units",
+        ),
+        ("UPDATE trials_trial SET objective = ''", "in 1 of its trials"),
+        ("DELETE FROM trials_auditentry WHERE table_name = 'trials_signature'", "its signatures"),
         ("UPDATE trials_signature SET audit_head = 'x'", "than the one that was signed"),
     ],
 )
@@ -292,10 +323,13 @@ def test_verify_finds_a_change_behind_the_triggers(people, trial, photo, change,
     signed = {"trial": trial, "audit_number": head["number"], "audit_head": head["hash"]}
     version = Version.objects.create(**signed, number=1, scores=2, team=[])
     Signature.objects.create(**signed, version=version, signer=people.manager)
+    sql("SET LOCAL TIME ZONE 'Asia/Kolkata'")
     assert check_installation(quiet)[1].faults == 0
     with without_triggers():
         sql(change)
-    assert fault in faults(check_installation(quiet)[1])[f"trial {trial.pk} (Flea beetle)"]
+    found = check_installation(quiet)[1].problems
+    assert {each.file for each in found} == {f"trial {trial.pk} (Flea beetle)"}
+    assert any(fault in each.fault for each in found)
 
 
 def test_no_table_or_file_is_kept_where_a_backup_would_miss_it(db, settings):

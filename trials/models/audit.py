@@ -15,6 +15,7 @@ ENTRY_TEXT = """jsonb_build_array(
 ENTRY_HASH = f"""
     encode(sha256(convert_to({ENTRY_TEXT}, 'UTF8')), 'hex')
 """
+EVERY_CHANGE = pgtrigger.Insert | pgtrigger.Update | pgtrigger.Delete
 LOCKED_SQLSTATE = "PS001"
 # What can change in a signed trial: who has access, and the signing itself with its files.
 NEVER_LOCKED = (
@@ -107,8 +108,7 @@ def no_truncate() -> Any:
 
 def audited(trial: str = "trial_id") -> list[Any]:
     """Triggers that put every change to a table in its trial's audit trail."""
-    every = pgtrigger.Insert | pgtrigger.Update | pgtrigger.Delete
-    return [recording("audit", every, trial=trial), no_truncate()]
+    return [recording("audit", EVERY_CHANGE, trial=trial), no_truncate()]
 
 
 def locked() -> Any:
@@ -119,7 +119,7 @@ def locked() -> Any:
     return pgtrigger.Trigger(
         name="locked",
         when=pgtrigger.After,
-        operation=pgtrigger.Insert | pgtrigger.Update | pgtrigger.Delete,
+        operation=EVERY_CHANGE,
         func="PERFORM pg_advisory_xact_lock(coalesce(NEW.trial_id, OLD.trial_id));"
         f"{refusal} RETURN NULL;",
     )
