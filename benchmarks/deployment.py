@@ -6,8 +6,11 @@ Usage: python -m benchmarks.deployment [serve] [compose]
 import json
 import sys
 import time
+from functools import cache, partial
 from pathlib import Path
 
+import pytest
+import redis
 import requests
 from requests.adapters import HTTPAdapter
 
@@ -23,7 +26,8 @@ from tests.servers import Api, Server, eventually
 
 PLAN = Plan(scale=0.25, strips=3, photos_per_strip=4)
 BENCH = Path(__file__).parents[1] / "build/deployment"
-REST_S = 30
+REST_S, PAUSE_S = 60, 180
+PHONE_PX = 4000
 LIMIT_MB = 600
 GUESSES_PER_ADDRESS = 30
 
@@ -35,19 +39,25 @@ def bench() -> Path:
     return BENCH
 
 
+@cache
+def phone_photo() -> bytes:
+    return encode_jpeg(rendered(0, PHONE_PX).pixels)
+
+
+def score_photo(server: Api) -> None:
+    photo_set = with_photo(server, phone_photo())
+    finished(server, started(server, f"{photo_set}/score"))
+    assert server.api("POST", f"{photo_set}/accept") == {"accepted": 1}
+
+
 def pipelines(server: Api) -> None:
-    jpeg = encode_jpeg(rendered().pixels)
-
-    def field() -> None:
-        photo_set = with_photo(server, jpeg)
-        finished(server, started(server, f"{photo_set}/score"))
-        assert server.api("POST", f"{photo_set}/accept") == {"accepted": 1}
-
+    field = partial(score_photo, server)
     trial = new_trial(server, len(PLAN.doses), PLAN.units // len(PLAN.doses), unit_kind="pot")
     files = [("photo", path) for path in sorted((bench() / "images").iterdir())]
     files.append(("control", BENCH / "control.csv"))
     survey = with_files(server, trial, [(r, path.name, path.read_bytes()) for r, path in files])
-    row("A first photo, from a new trial to its score, s", seconds(field))
+    jpeg = phone_photo()
+    row("A photo, from a new trial to its score, s", seconds(field))
     job = started(server, f"{survey}/reconstructions")
     eventually(lambda: server.api("GET", job)["stage"] not in ("", "fetching"), every_s=0.2)
     row("A photo during a reconstruction, s", seconds(field))
@@ -101,6 +111,8 @@ def guards(stack: Stack) -> None:
     signed_in = stack.http.post(page.url, form, headers={"Origin": stack.url})
     assert signed_in.url == f"{stack.url}/"
     stack.http.cookies.clear()
+    with pytest.raises(redis.AuthenticationError):
+        redis.Redis(stack.addresses["broker"]).ping()
     files = requests.get(f"http://{stack.addresses['storage']}:8333/phytoscore", timeout=60)
     assert files.status_code == 403
 
@@ -118,6 +130,13 @@ def guards(stack: Stack) -> None:
     assert (sign_in(200, 99, **right), sign_in(201, 99, **right)) == (429, 201)
 
 
+def photo_cost(server: Server, when: str) -> None:
+    worker = server.child("short")
+    before = sum(worker.cpu_times()[:2])
+    score_photo(server)
+    row(f"The worker's CPU s for a photo {when}", sum(worker.cpu_times()[:2]) - before)
+
+
 def idle_memory(server: Server) -> None:
     time.sleep(REST_S)
     memory = [process.memory_full_info() for process in set(server.processes())]
@@ -132,7 +151,11 @@ if __name__ == "__main__":
         row("phytoscore serve", "")
         with Server() as server:
             idle_memory(server)
+            photo_cost(server, "at first")
             pipelines(server)
+            idle_memory(server)
+            time.sleep(PAUSE_S - REST_S)
+            photo_cost(server, f"after a pause of {PAUSE_S} s")
             idle_memory(server)
     if "compose" in chosen:
         row("compose.yaml", "")

@@ -60,6 +60,11 @@ class Cluster:
     def url(self) -> str:
         return f"postgresql://{ROLE}@{quote(str(self.socket_folder), safe='')}/postgres"
 
+    @property
+    def pid(self) -> int | None:
+        lines = self._pid_file()
+        return int(lines[0]) if lines else None
+
     def start(self) -> bool:
         """Attach to the server or start it. True if this call started it."""
         if not (self.files / "PG_VERSION").exists():

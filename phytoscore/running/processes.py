@@ -5,10 +5,16 @@ import os
 import signal
 import sys
 import threading
+from pathlib import Path
 
 import django
 
+from phytoscore.running.resting import Served
 from trials.errors import InputError
+
+
+def _served() -> Served:
+    return Served(os.getppid(), Path(os.environ["PHYTOSCORE_DATA"]))
 
 
 def _web(descriptor: str, certificate: str = "", key: str = "") -> None:
@@ -17,7 +23,7 @@ def _web(descriptor: str, certificate: str = "", key: str = "") -> None:
     # Phones send slowly, and each holds a thread meanwhile.
     tls = {"certfile": certificate, "keyfile": key, "threads": 24} if certificate else {}
     # One process, so the model is loaded once.
-    WebServer(bind=f"fd://{descriptor}", workers=1, **tls).run()
+    WebServer(_served(), bind=f"fd://{descriptor}", workers=1, **tls).run()
 
 
 def _prepare(purpose: str) -> None:
@@ -53,7 +59,7 @@ def main(role: str, *arguments: str) -> None:
     elif role == "worker":
         from phytoscore.running.worker import work
 
-        work(arguments)
+        work(arguments, _served())
     elif role == "greenhouse-demo":
         django.setup()
         from phytoscore.running.preparation import add_greenhouse_demo

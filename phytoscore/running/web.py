@@ -7,19 +7,19 @@ import threading
 import time
 from typing import Any
 
-import psutil
 from gunicorn.app.base import BaseApplication
 
-IDLE_S = 10
+from phytoscore.running.resting import LOOK_EVERY_S, WEB, Rest, Served
+
+LOOKS_CONNECTED = 3
 YOUNG_OBJECTS = 20_000
-MAX_IDLE_BYTES = 220 * 2**20
 
 
 class WebServer(BaseApplication):
-    def __init__(self, **options: Any) -> None:
+    def __init__(self, served: Served | None = None, **options: Any) -> None:
         # The GPU, and the memory that torch takes, are the workers'.
         os.environ["PHYTOSCORE_DEVICE"] = "cpu"
-        idling = Idling()
+        idling = Idling(served)
         hooks = {"post_worker_init": idling.watch, "pre_request": idling.interrupt}
         usual = {"threads": 8, "timeout": 120, "graceful_timeout": 3, "loglevel": "warning"}
         # `frontend.proxies` decides whom to believe.
@@ -45,11 +45,11 @@ class WebServer(BaseApplication):
 
 
 class Idling:
-    """A process that nobody uses gives back its database connections and its memory."""
+    """A process that nobody uses gives back its database connections, and then its memory."""
 
-    def __init__(self) -> None:
-        self.lock = threading.Lock()
-        self.used_at = 0.0
+    def __init__(self, served: Served | None) -> None:
+        self.served, self.lock = served, threading.Lock()
+        self.was_used = False
         self.connections: set[Any] = set()
 
     def watch(self, worker: Any) -> None:
@@ -60,27 +60,26 @@ class Idling:
 
         with self.lock:
             self.connections.add(connections["default"])
-            if request.path != "/healthz":
-                self.used_at = time.monotonic()
+            self.was_used |= request.path != "/healthz"
 
     def _rest_when_idle(self, worker: Any) -> None:
+        rest = Rest(WEB, self.served)
         while True:
-            time.sleep(1)
+            time.sleep(LOOK_EVERY_S)
             with self.lock:
-                if (
-                    not worker.nr_conns
-                    and self.used_at
-                    and time.monotonic() > self.used_at + IDLE_S
-                ):
-                    self.used_at = 0
-                    self._rest()
+                was_used, self.was_used = self.was_used, False
+            is_due = rest.is_due(was_used=was_used)
+            with self.lock:
+                if worker.nr_conns or self.was_used:
+                    continue
+                if rest.unused >= LOOKS_CONNECTED:
+                    self._disconnect()
+                if is_due:
+                    # gunicorn starts another process, for which a request then waits.
+                    os.kill(os.getpid(), signal.SIGTERM)
 
-    def _rest(self) -> None:
-        # Each belongs to a thread, whose next request finds it closed and opens another.
-        for each in self.connections:
-            if each.connection:
-                each.connection.close()
-        if psutil.Process().memory_info().rss > MAX_IDLE_BYTES:
-            # Loaded models keep their memory. gunicorn starts another process, and a request
-            # that comes meanwhile waits for it.
-            os.kill(os.getpid(), signal.SIGTERM)
+    def _disconnect(self) -> None:
+        """Each belongs to a thread, whose next request finds it closed and opens another."""
+        while self.connections:
+            if opened := self.connections.pop().connection:
+                opened.close()
