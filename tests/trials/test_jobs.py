@@ -1,6 +1,9 @@
 import datetime as dt
+from unittest.mock import Mock
 
 import pytest
+from django.db import connection
+from django.test.utils import CaptureQueriesContext
 from django.utils import timezone
 
 from trials.errors import InputError
@@ -93,3 +96,23 @@ def test_a_failure_is_told_without_internals(job, error, shown):
     assert job.status == "failed"
     assert job.error.startswith(shown)
     assert "secret" not in job.error
+
+
+def test_a_heartbeat_locks_the_trial_before_the_job_as_a_step_does(job, monkeypatch):
+    """The row's trigger locks the trial too, so the other order is a deadlock with a step."""
+
+    def locks(action):
+        with CaptureQueriesContext(connection) as queries:
+            action()
+        kinds = {"pg_advisory_xact_lock": "trial", 'UPDATE "trials_job"': "job"}
+        return [kind for each in queries for sign, kind in kinds.items() if sign in each["sql"]]
+
+    def beat_once():
+        attempt.beat(Mock(wait=Mock(side_effect=[False, True])))
+
+    monkeypatch.setattr(connection, "close", lambda: None)
+    fall_silent(status="running")
+    attempt = jobs.Hold(job)
+    assert locks(beat_once) == locks(lambda: advance(attempt)) == ["trial", "job"]
+    attempt.end("done")
+    assert locks(beat_once) == []
