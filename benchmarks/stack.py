@@ -60,9 +60,13 @@ class Stack(Api):
         }
         command = ["docker-compose", "config", "--format", "json"]
         config = subprocess.check_output(command, cwd=docker, env=_inherited() | chosen)
-        self.services = json.loads(config)["services"]
+        self.services, configs = (json.loads(config)[part] for part in ("services", "configs"))
         for name in SERVICES:
             (self.folder / name).mkdir()
+            for each in self.services[name].get("configs", ()):
+                Path(self._here(name, each["target"])).write_text(
+                    configs[each["source"]]["content"]
+                )
         ours = f"{{\n\tdefault_bind {self.addresses['proxy']}\n\thttp_port 8080"
         caddyfile = self._here("proxy", (docker / "Caddyfile").read_text()).replace("{", ours, 1)
         (self.folder / "proxy/Caddyfile").write_text(caddyfile)
@@ -72,7 +76,7 @@ class Stack(Api):
         text = re.sub(
             rf"\b({'|'.join(SERVICES)}):(?=\d)", lambda m: f"{self.addresses[m[1]]}:", text
         )
-        text = re.sub(r"/data$|^/etc/caddy", str(self.folder / name), text)
+        text = re.sub(r"/data$|^/etc(/caddy)?", str(self.folder / name), text)
         text = text.replace("=127.0.0.1", f"={self.network}.100")
         return text.replace("0.0.0.0", self.addresses[name])
 

@@ -97,7 +97,9 @@ services:
   broker:
     <<: *service
     image: redis:8
-    command: [redis-server, --bind, 0.0.0.0, --save, "", --requirepass, "${BROKER_PASSWORD:?run ./configure}"]
+    command: [redis-server, /etc/redis.conf, --bind, 0.0.0.0, --save, ""]
+    configs:
+      - {source: broker, target: /etc/redis.conf}
 
   # Only its S3 side asks for a password, so the rest listens within the container.
   storage:
@@ -123,6 +125,11 @@ services:
       interval: 5s
       start_period: 2m
     volumes: ["storage:/data"]
+
+configs:
+  # On a command line, every user of the host could read the password.
+  broker:
+    content: requirepass ${BROKER_PASSWORD:?run ./configure}
 
 volumes:
   proxy:
