@@ -9,6 +9,7 @@ from django.urls import reverse
 
 from imaging.cameras.limits import MAX_BYTES
 from trials.models import User
+from trials.sign_in import BROWSER_COOKIE, browser_mark
 
 POLICY = "default-src 'self'; base-uri 'none'; form-action 'self'; frame-ancestors 'none'"
 FORM_OVERHEAD = 2**16
@@ -50,14 +51,16 @@ def shared_browser(get_response: View) -> View:
         if isinstance(user, User) and request.session.get(SESSION_KEY) == str(user.pk):
             # The time tells this user from one with the same id in an earlier installation.
             account = f"{user.pk}-{user.date_joined.timestamp():.0f}"
-            if request.COOKIES.get(ACCOUNT_COOKIE) != account:
-                response.set_cookie(
-                    ACCOUNT_COOKIE,
-                    account,
-                    max_age=ACCOUNT_COOKIE_AGE_S,
-                    secure=settings.SESSION_COOKIE_SECURE,
-                    samesite="Lax",
-                )
+            for name, value in (ACCOUNT_COOKIE, account), (BROWSER_COOKIE, browser_mark(user)):
+                if request.COOKIES.get(name) != value:
+                    response.set_cookie(
+                        name,
+                        value,
+                        max_age=ACCOUNT_COOKIE_AGE_S,
+                        secure=settings.SESSION_COOKIE_SECURE,
+                        httponly=name == BROWSER_COOKIE,
+                        samesite="Lax",
+                    )
         elif request.method == "POST" and request.path == reverse("sign-out"):
             response.delete_cookie(ACCOUNT_COOKIE, samesite="Lax")
         return response

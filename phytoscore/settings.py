@@ -96,6 +96,8 @@ AUTH_PASSWORD_VALIDATORS = [
 ]
 LOGIN_URL = LOGOUT_REDIRECT_URL = "sign-in"
 LOGIN_REDIRECT_URL = "home"
+# Of the link that `serve` prints, which can end up in a log.
+PASSWORD_RESET_TIMEOUT = 3600
 # Cookies ignore ports, so Django's default names would clash with other programs on this host.
 SESSION_COOKIE_NAME = "phytoscore_session"
 CSRF_COOKIE_NAME = "phytoscore_csrf"

@@ -26,7 +26,7 @@ class SignIn(LoginView):
 
 
 def sign_in_link(user: User) -> str:
-    """It stops working at the user's next sign-in."""
+    """It stops working at the user's next sign-in, or after an hour."""
     return reverse("sign-in-link", args=[user.pk, default_token_generator.make_token(user)])
 
 
@@ -36,7 +36,7 @@ def sign_in_by_link(request: HttpRequest, user_id: int, token: str) -> HttpRespo
     if default_token_generator.check_token(user, token):
         login(request, user)
     elif not request.user.is_authenticated:
-        messages.warning(request, "That link has been used. Sign in with your password.")
+        messages.warning(request, "That link has been used or is old. Sign in with your password.")
     return redirect("home")
 
 

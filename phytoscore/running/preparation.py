@@ -22,32 +22,65 @@ FIRST_ORGANISATION = "My organisation"
 STAND_INS = [f"simulated-{role}" for role in Role.values]
 # Trials' locks have one number, and those are apart from locks that have two.
 MIGRATING = "1, 1"
+WORKING_TRIGGERS = """
+SELECT tgname, obj_description(pg_trigger.oid, 'pg_trigger'), prosrc
+FROM pg_trigger JOIN pg_proc ON pg_proc.oid = tgfoid
+WHERE tgenabled = 'O' AND pg_table_is_visible(tgrelid)
+"""
 
 
 def migrate() -> None:
-    """Web servers that start together take turns."""
-    with connection.cursor() as cursor:
-        cursor.execute(f"SELECT pg_advisory_lock({MIGRATING})")
-        _migrate()
-        cursor.execute(f"SELECT pg_advisory_unlock({MIGRATING})")
+    """Web servers that start together take turns.
+
+    A database that is up to date is only read. A change to a trigger locks its table against
+    readers too, and would deadlock with the people who are working through another process.
+    """
+    if _pending_migrations() or _faulty_triggers() or pgtrigger.prunable() or _lacks_queue():
+        with connection.cursor() as cursor:
+            cursor.execute(f"SELECT pg_advisory_lock({MIGRATING})")
+            _migrate()
+            cursor.execute(f"SELECT pg_advisory_unlock({MIGRATING})")
     if settings.HTTPS_HOSTS:
         close_demo_accounts()
 
 
 def _migrate() -> None:
-    executor = MigrationExecutor(connection)
-    if executor.migration_plan(executor.loader.graph.leaf_nodes()):
+    if _pending_migrations():
         call_command("migrate", verbosity=0)
     # The audit trail is only as good as its triggers, so any that were dropped are put back.
-    with transaction.atomic():
-        pgtrigger.install()
+    for model, trigger in _faulty_triggers():
+        trigger.install(model)
+    pgtrigger.prune()
+    if _lacks_queue():
+        from pgmq.install import get_embedded_install_sql
+
+        with transaction.atomic(), connection.cursor() as cursor:
+            cursor.execute(get_embedded_install_sql())
+
+
+def _pending_migrations() -> bool:
+    executor = MigrationExecutor(connection)
+    return bool(executor.migration_plan(executor.loader.graph.leaf_nodes()))
+
+
+def _faulty_triggers() -> list[tuple[Any, pgtrigger.Trigger]]:
+    """Those that are missing, turned off, or not this release's."""
+    with connection.cursor() as cursor:
+        cursor.execute(WORKING_TRIGGERS)
+        working = {name: (hashed, body) for name, hashed, body in cursor.fetchall()}
+    faulty = []
+    for model, trigger in pgtrigger.registered():
+        hashed, body = working.get(trigger.get_pgid(model), ("", ""))
+        wanted = trigger.compile(model)
+        if hashed != wanted.hash or f"$${body}$$" not in wanted.install_sql:
+            faulty.append((model, trigger))
+    return faulty
+
+
+def _lacks_queue() -> bool:
     with connection.cursor() as cursor:
         cursor.execute("SELECT to_regnamespace('pgmq')")
-        if cursor.fetchone()[0] is None and not settings.BROKER_URL:
-            from pgmq.install import get_embedded_install_sql
-
-            with transaction.atomic():
-                cursor.execute(get_embedded_install_sql())
+        return cursor.fetchone()[0] is None and not settings.BROKER_URL
 
 
 def close_demo_accounts() -> None:

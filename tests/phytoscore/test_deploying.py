@@ -8,7 +8,10 @@ from ipaddress import ip_network
 from pathlib import Path
 
 import pytest
+from django.db import connection
 from django.http import HttpResponse
+from django.test import Client
+from django.test.utils import CaptureQueriesContext
 from django.utils import timezone
 
 from frontend.api import throttle
@@ -17,9 +20,9 @@ from phytoscore import environment
 from phytoscore.celery import kinds_in
 from phytoscore.running import preparation
 from phytoscore.running.demo import stand_in
-from trials import counters
+from trials import counters, sign_in
 from trials.errors import InputError
-from trials.models import Counter, Trial
+from trials.models import Counter, Score, Trial
 from trials.queues import HEAVY, SHORT
 from trials.services.people import create_token
 
@@ -58,6 +61,54 @@ def test_each_user_has_a_limit_of_their_own(people, client, monkeypatch):
     for user in (people.manager, people.rater):
         client.force_login(user)
         assert [client.get("/api/v1/trials").status_code for _ in range(3)] == [200, 200, 429]
+
+
+def signs_in(client, name, password="right"):
+    form = {"username": name, "password": password}
+    return client.post("/sign-in/", form, REMOTE_ADDR="172.18.0.1").status_code == 302
+
+
+def test_a_strangers_guesses_at_one_address_shut_nobody_out_of_their_own_browser(people, client):
+    assert signs_in(client, "rater")
+    client.post("/sign-out/")
+    for _ in range(sign_in.MAX_GUESSES_PER_ADDRESS):
+        signs_in(Client(), "rater", "wrong")
+    assert not signs_in(Client(), "rater")
+    assert not signs_in(client, "manager")
+    assert signs_in(client, "rater")
+    for _ in range(sign_in.MAX_GUESSES):
+        signs_in(client, "rater", "wrong")
+    assert not signs_in(client, "rater")
+
+
+def test_those_turned_away_while_a_team_signs_in_do_not_use_up_its_address(people):
+    key = "guesses-from:172.18.0.1"
+    for _ in range(sign_in.MAX_GUESSES_PER_ADDRESS):
+        counters.count(key, MINUTE)
+    assert not signs_in(Client(), "rater")
+    counters.take_back(key)
+    assert signs_in(Client(), "rater")
+
+
+@pytest.mark.parametrize(
+    "harm",
+    [
+        "DROP TRIGGER {name} ON trials_score",
+        "ALTER TABLE trials_score DISABLE TRIGGER {name}",
+        "CREATE OR REPLACE FUNCTION {name}() RETURNS trigger AS $$BEGIN END$$ LANGUAGE plpgsql",
+    ],
+)
+def test_a_start_mends_a_harmed_trigger_and_locks_no_other_table(db, settings, harm):
+    settings.BROKER_URL = "redis://"
+    name = Score._meta.triggers[0].get_pgid(Score)
+    with connection.cursor() as cursor:
+        cursor.execute(harm.format(name=name))
+    with CaptureQueriesContext(connection) as queries:
+        preparation.migrate()
+        preparation.migrate()
+    (change,) = (each["sql"] for each in queries if "DROP TRIGGER" in each["sql"])
+    assert name in change
+    assert sum("pg_advisory_lock" in each["sql"] for each in queries) == 1
 
 
 def test_a_phones_photo_and_a_reconstruction_have_different_queues():
