@@ -54,7 +54,7 @@ class Card:
 def read_card(folder: Path) -> Card:
     try:
         card = Card(**json.loads((folder / "card.json").read_bytes()))
-    except (OSError, ValueError, TypeError):
+    except (OSError, ValueError, TypeError, RecursionError):
         card = None
     if card is None or card.kind not in ("detector", "damage"):
         raise InputError(f"{folder} is not a model: it has no card.json from `phytoscore train`.")

@@ -134,6 +134,31 @@ def shapefile_claiming(points):
     return header + struct.pack(">ii", 1, 22) + struct.pack("<i32xii", 5, points, points)
 
 
+def onnx_that(steps):
+    """`steps` lead from the picture's brightest value, `top`, to `out`."""
+    from onnx.parser import parse_model
+
+    heading = '<ir_version: 8, opset_import: ["" : 17]> g (uint8[N, H, W, 3] x) => (float out)'
+    start = "f = Cast<to=1>(x) top = ReduceMax<keepdims=0>(f)"
+    return parse_model(f"{heading} {{ {start} {steps} }}").SerializeToString()
+
+
+def greedy_onnx():
+    """It asks for 16 GB."""
+    return onnx_that(
+        "shape = Constant<value=int64[2] {65536, 65536}>() wide = Expand(top, shape) "
+        "out = ReduceSum<keepdims=0>(wide)"
+    )
+
+
+def endless_onnx():
+    return onnx_that(
+        "most = Constant<value=int64 {2000000000}>() on = Constant<value=bool {1}>() "
+        "out = Loop<body=b (int64 n, bool c, float v) => (bool d, float w) "
+        "{ d = Identity(c) w = Cos(v) }>(most, on, top)"
+    )
+
+
 def as_file(name, data):
     file = io.BytesIO(data)
     file.name = name

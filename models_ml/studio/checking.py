@@ -1,43 +1,54 @@
 """Whether an uploaded folder is a model that can score."""
 
 import json
+import logging
 import re
+import threading
 from pathlib import Path
-
-import numpy as np
 
 from models_ml.cards import Card, read_card
 from models_ml.datasets import texts
-from models_ml.scoring import Scorer
+from models_ml.studio import trying
 from models_ml.training.settings import TIMM_NAME
-from trials.crops import ALL_PLANTS
-from trials.errors import InputError
+from trials.bounded import TOO_LARGE, run_bounded
+from trials.errors import InputError, TooOftenError
 
 SPECIES = re.compile(r"[\w .-]{1,100}")
-MAX_HEADER_BYTES = 2**24
-OUTSIDE_WEIGHTS = re.compile(rb"[\x08\x00]location")
-"""The key by which an ONNX tensor names a file to read, after the last byte of its length."""
+UNSTORABLE = re.compile(r"\\u0000|[\ud800-\udfff]")
+MEMORY_BYTES = 3 * 2**30
+MAX_SECONDS = 60
+MAX_WAIT_S = 10
+_one_at_a_time = threading.Lock()
 
 
 def check_model(folder: Path) -> None:
+    """A graph of a few bytes can loop for ever, or ask for all memory."""
+    card = checked_card(folder)
+    if not _one_at_a_time.acquire(timeout=MAX_WAIT_S):
+        raise TooOftenError("Another model is being checked. Try again in a minute.")
+    try:
+        done = run_bounded(
+            trying.__name__, str(folder), memory_bytes=MEMORY_BYTES, seconds=MAX_SECONDS
+        )
+    finally:
+        _one_at_a_time.release()
+    if done.returncode == trying.REFUSED:
+        raise InputError(done.stdout.decode(errors="replace"))
+    if done.returncode == TOO_LARGE:
+        raise InputError(
+            f"model.onnx did not run within the limit of {MAX_SECONDS} s and "
+            f"{MEMORY_BYTES / 2**30:g} GB of memory."
+        )
+    if done.returncode:
+        logging.getLogger(__name__).info("An uploaded model failed: %r", done.stderr[-1000:])
+        raise InputError(f"model.onnx is not the {card.kind} model that its card says.")
+
+
+def checked_card(folder: Path) -> Card:
     card = read_card(folder)
     if wrong := [name for name, sound in _verdicts(card).items() if not sound]:
         raise InputError(f"card.json is not as `phytoscore train` writes it: see its {wrong[0]}.")
-    if (folder / "model.safetensors").exists():
-        _check_safetensors(folder / "model.safetensors")
-    # OpenVINO would look for that file among the server's own, and the hash would not cover it.
-    if OUTSIDE_WEIGHTS.search((folder / "model.onnx").read_bytes()):
-        raise InputError("model.onnx keeps weights in another file. Export it as one file.")
-    scorer, pixels = Scorer([folder]), np.zeros((64, 64, 3), np.uint8)
-    try:
-        if card.kind == "detector":
-            scorer.detector.detect(pixels, ALL_PLANTS, 0.5)
-        else:
-            scorer.estimator.estimate([pixels])
-    except InputError:
-        raise
-    except (RuntimeError, ValueError, IndexError, TypeError):
-        raise InputError(f"model.onnx is not the {card.kind} model that its card says.") from None
+    return card
 
 
 def _verdicts(card: Card) -> dict[str, bool]:
@@ -51,15 +62,5 @@ def _verdicts(card: Card) -> dict[str, bool]:
         "backbone": isinstance(card.backbone, str) and bool(TIMM_NAME.fullmatch(card.backbone)),
         "view_px": isinstance(card.view_px, int) and 32 <= card.view_px <= 512,
         "views": isinstance(card.views, int) and 1 <= card.views <= 10,
-        "text": "\\u0000" not in json.dumps(vars(card)),
+        "text": not UNSTORABLE.search(json.dumps(vars(card), ensure_ascii=False)),
     }
-
-
-def _check_safetensors(path: Path) -> None:
-    """Its library is in the training extra. A file opens with a length and that much JSON."""
-    with path.open("rb") as file:
-        length = int.from_bytes(file.read(8), "little")
-        try:
-            json.loads(file.read(length if length <= MAX_HEADER_BYTES else 0))
-        except (ValueError, RecursionError):
-            raise InputError("model.safetensors is damaged, or is not safetensors.") from None

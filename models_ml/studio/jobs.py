@@ -52,4 +52,4 @@ def workroom() -> Iterator[Path]:
         try:
             yield folder
         except InputError as error:
-            raise InputError(str(error).replace(f"{folder}/", "")) from None
+            raise type(error)(str(error).replace(f"{folder}/", "")) from None

@@ -2,7 +2,9 @@ import csv
 import datetime as dt
 import hashlib
 import io
+import sys
 import zipfile
+from unittest import mock
 
 import numpy as np
 import pytest
@@ -18,13 +20,13 @@ from models_ml.plants import Plant
 from models_ml.services import datasets, removing, training, versions
 from models_ml.services.review import accept_all
 from models_ml.services.validating import start_validating
-from models_ml.studio import selectors, watching, writing
+from models_ml.studio import checking, selectors, watching, writing
 from models_ml.studio.in_use import scorer_for, versions_by_trial, versions_for
 from models_ml.studio.splits import split_plots
 from models_ml.studio.store import stored_name
-from tests import studios
+from tests import bombs, studios
 from tests.studios import finished, model_files, scored_files, zip_of
-from trials.errors import ConflictError, InputError
+from trials.errors import ConflictError, InputError, TooOftenError
 from trials.models import Membership, Trial
 from trials.services import jobs
 
@@ -247,7 +249,9 @@ def managing(user, crop="BRSNN"):
 
 def own_model(user, **changes):
     file = zip_of(model_files(**changes))
-    return versions.upload_version(user=user, file=file, file_name="mine.zip")
+    # Trying the shipped weights takes a second each time.
+    with mock.patch.object(checking, "check_model"):
+        return versions.upload_version(user=user, file=file, file_name="mine.zip")
 
 
 def test_a_promotion_reaches_its_authors_trials_of_its_crop_until_it_is_withdrawn(people, trial):
@@ -283,11 +287,31 @@ def test_a_detector_of_other_crops_does_not_take_over_the_search_for_all_plants(
         (model_files() | {"model.safetensors": b"\x80\x04" * 9}, "not safetensors"),
         (model_files() | {"model.onnx": b"\x80\x04" * 9}, "not ONNX"),
         (model_files(limits=["x"]), "card.json"),
+        (model_files(licence="\ud800"), "card.json"),
+        (model_files() | {"card.json": "[" * 10**5}, "card.json"),
         (model_files() | {"model.onnx": b"j\x11\n\x08location\x12\x05w.bin"}, "another file"),
         (model_files("detector") | {"model.onnx": model_files()["model.onnx"]}, "not the detector"),
     ],
-    ids=range(6),
+    ids=range(8),
 )
 def test_what_is_no_model_is_refused(people, trial, files, message):
     with pytest.raises(InputError, match=message):
         versions.upload_version(user=people.manager, file=zip_of(files), file_name="mine.zip")
+
+
+@pytest.mark.skipif(sys.platform != "linux", reason="needs a cap on memory")
+@pytest.mark.parametrize(
+    ("bomb", "seconds"),
+    [(bombs.greedy_onnx, 60), pytest.param(bombs.endless_onnx, 10, marks=pytest.mark.long)],
+)
+def test_a_model_is_tried_within_limits(people, trial, monkeypatch, bomb, seconds):
+    monkeypatch.setattr(checking, "MAX_SECONDS", seconds)
+    file = zip_of(model_files() | {"model.onnx": bomb()})
+    with pytest.raises(InputError, match=f"limit of {seconds} s and 3 GB"):
+        versions.upload_version(user=people.manager, file=file, file_name="mine.zip")
+
+
+def test_one_model_is_tried_at_a_time(people, trial, monkeypatch):
+    monkeypatch.setattr(checking, "MAX_WAIT_S", 0)
+    with checking._one_at_a_time, pytest.raises(TooOftenError, match="Another model"):
+        versions.upload_version(user=people.manager, file=zip_of(model_files()), file_name="a.zip")

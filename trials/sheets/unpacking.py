@@ -9,7 +9,6 @@ import datetime as dt
 import io
 import json
 import re
-import resource
 import sys
 import tempfile
 import unicodedata
@@ -24,7 +23,6 @@ from trials.sheets import package
 MEMORY_BYTES = 1200 * 2**20
 MAX_CELLS = 4_000_000
 MAX_TEXT = 100_000_000
-TOO_LARGE = 3
 PROTECTED = 4
 UNCALCULATED = "#UNCALCULATED FORMULA"
 NO_RESULT = re.compile(r"(?:</f>|<f\b[^>]*/>)(?:<v\s*/>|<v></v>)?(?:</c>|\Z)")
@@ -115,18 +113,12 @@ def _plain(value: Any) -> str | float:
 
 
 def main() -> int:
-    # macOS refuses this limit.
-    with contextlib.suppress(ValueError, OSError):
-        resource.setrlimit(resource.RLIMIT_AS, (MEMORY_BYTES, MEMORY_BYTES))
-    resource.setrlimit(resource.RLIMIT_CORE, (0, 0))
     try:
         text = json.dumps(sheets_of(sys.stdin.buffer.read()))
-    except MemoryError:
-        return TOO_LARGE
     except PasswordError:
         return PROTECTED
     if len(text) > MAX_TEXT:
-        return TOO_LARGE
+        raise MemoryError
     sys.stdout.write(text)
     return 0
 

@@ -2,14 +2,11 @@
 
 import io
 import json
-import os
-import signal
-import subprocess
-import sys
 from collections.abc import Iterable
 from dataclasses import dataclass
 from zipfile import ZipFile
 
+from trials.bounded import TOO_LARGE, run_bounded
 from trials.errors import InputError
 from trials.sheets import package
 from trials.zips import open_zip
@@ -97,22 +94,14 @@ def _check_unzipped_size(data: bytes) -> None:
 def _unpacked(data: bytes) -> bytes:
     from trials.sheets import unpacking
 
-    too_large = InputError(
-        f"The workbook is past the limit of {unpacking.MAX_CELLS:,} cells or "
-        f"{unpacking.MAX_TEXT // 10**6} MB of text. Empty cells up to the last used one count."
+    done = run_bounded(
+        unpacking.__name__, data=data, memory_bytes=unpacking.MEMORY_BYTES, seconds=MAX_SECONDS
     )
-    try:
-        done = subprocess.run(
-            [sys.executable, "-P", "-m", unpacking.__name__],
-            input=data,
-            capture_output=True,
-            timeout=MAX_SECONDS,
-            env=os.environ | {"PYTHONPATH": os.pathsep.join(map(os.path.abspath, sys.path))},
+    if done.returncode == TOO_LARGE or b"Cell limit" in done.stderr:
+        raise InputError(
+            f"The workbook is past the limit of {unpacking.MAX_CELLS:,} cells or "
+            f"{unpacking.MAX_TEXT // 10**6} MB of text. Empty cells up to the last used one count."
         )
-    except subprocess.TimeoutExpired:
-        raise too_large from None
-    if done.returncode in (unpacking.TOO_LARGE, -signal.SIGABRT) or b"Cell limit" in done.stderr:
-        raise too_large
     if done.returncode == unpacking.PROTECTED:
         raise InputError("The workbook has a password. Save a copy without one.")
     if done.returncode:
