@@ -59,11 +59,13 @@ class Detector:
         working = scaled(pixels, scale)
 
         seen = self._look(working, pixels)
-        sure, sureness = _sure(seen)
+        plants = _one_each([seen])
+        sure, sureness = _sure(plants)
         # In a close-up the first look takes each leaf for a plant, so look from afar too. From
         # there a row of seedlings can pass for one plant, but less surely than they did.
         for step_back in (1 / 4, 1 / 10):
-            distant, distant_sureness = _sure(self._look(scaled(working, step_back), pixels))
+            afar = self._look(scaled(working, step_back), pixels)
+            distant, distant_sureness = _sure(_one_each([afar]))
             close_up = len(distant) and typical_size(distant) * scale * step_back > least
             covers = areas(distant).sum() > 0.8 * areas(sure).sum()
             if close_up and covers and distant_sureness > sureness + SURER:
@@ -78,11 +80,12 @@ class Detector:
                 break
             scale, working = wanted, scaled(pixels, wanted)
             seen = self._look(working, pixels)
-            if not len(sure := _sure(seen)[0]):
+            plants = _one_each([seen])
+            if not len(sure := _sure(plants)[0]):
                 break
-        small = working.shape[0] * working.shape[1] <= MIRRORED_PIXELS
-        mirrored = [self._look(working, pixels, mirror) for mirror in MIRRORS[1:] if small]
-        return _one_each([seen, *mirrored])
+        if working.shape[0] * working.shape[1] > MIRRORED_PIXELS:
+            return plants
+        return _one_each([seen, *(self._look(working, pixels, mirror) for mirror in MIRRORS[1:])])
 
     def _look(self, working: Array, photo: Array, mirror: tuple[int, int] = MIRRORS[0]) -> Seen:
         """From a scaled copy of the photo."""
@@ -115,9 +118,9 @@ def _one_each(views: list[Seen]) -> Seen:
     return merged(boxes, scores / len(views), by_view)
 
 
-def _sure(seen: Seen) -> tuple[Array, float]:
+def _sure(plants: Seen) -> tuple[Array, float]:
     """The confident boxes, and their confidence, weighted by area."""
-    boxes, scores = _one_each([seen])
+    boxes, scores = plants
     confidence = scores.sum(axis=1)
     sure = confidence >= SURE
     weights = areas(boxes[sure])
