@@ -2,6 +2,7 @@
 
 import numpy as np
 from sklearn.linear_model import LogisticRegression
+from sklearn.metrics import euclidean_distances
 
 from imaging.pixels import Array
 from models_ml.teaching.descriptor import SHAPE_FEATURES
@@ -38,11 +39,12 @@ def _stray_chances(looks: Array, unlike: Array, marked: Array) -> Array:
     theirs, stray = looks[unlike].mean(axis=0), unlike
     for _ in range(SPLITTING_ROUNDS):
         centres = np.array([theirs, looks[~stray].mean(axis=0)])
-        stray = np.where(marked, unlike, _distances(looks, centres).argmin(axis=1) == 0)
+        nearest = euclidean_distances(looks, centres, squared=True).argmin(axis=1)
+        stray = np.where(marked, unlike, nearest == 0)
         if stray.all():
             return np.ones(len(looks))
     # Nearness to each mark lets further marks bend the border around further species.
-    nearness = np.exp(-2 * _distances(looks, looks[marked][-LANDMARKS:]))
+    nearness = np.exp(-2 * euclidean_distances(looks, looks[marked][-LANDMARKS:], squared=True))
     inputs, weights = np.hstack([looks, nearness]), np.where(marked, MARK_WEIGHT, 1)
     for _ in range(ROUNDS):
         border = LogisticRegression(C=1, max_iter=300).fit(inputs, stray, weights)
@@ -51,8 +53,3 @@ def _stray_chances(looks: Array, unlike: Array, marked: Array) -> Array:
         if stray.all():
             break
     return odds / (odds + KEEP_ODDS)
-
-
-def _distances(first: Array, second: Array) -> Array:
-    """Squared."""
-    return (first**2).sum(axis=1)[:, None] + (second**2).sum(axis=1) - 2 * first @ second.T
