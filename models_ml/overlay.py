@@ -5,8 +5,7 @@ import numpy as np
 
 from imaging.pixels import Array, scaled
 from models_ml.damage.estimator import DamageEstimator
-from models_ml.damage.marks import counted_tissue, mark
-from models_ml.damage.views import window
+from models_ml.damage.marks import mark_plants
 from models_ml.scoring import ScoredPhoto
 
 LONGEST_PX = 3000
@@ -18,10 +17,8 @@ def overlay(pixels: Array, photo: ScoredPhoto, estimator: DamageEstimator | None
     scale = min(1, LONGEST_PX / max(photo.width, photo.height))
     picture = scaled(pixels, scale).copy()
     if estimator:
-        boxes = [np.array(plant.box) for plant in photo.plants if plant.damage is not None]
-        readings = estimator.read_boxes(pixels, boxes)
-        for box, tissue in zip(boxes, counted_tissue(readings), strict=True):
-            mark(picture[window(picture, box * scale)], tissue)
+        boxes = [plant.box for plant in photo.plants if plant.damage is not None]
+        mark_plants(picture, boxes, estimator.read_boxes(pixels, boxes), scale)
     stroke = max(1, round(max(picture.shape) / 900))
     font = cv2.FONT_HERSHEY_SIMPLEX, 0.42 * stroke
     for plant in photo.plants:

@@ -28,12 +28,10 @@ def damage_is_seen(capture: Capture, crop: str) -> bool:
 
 def damage_seen(user: User, capture: Capture, version: int | None = None) -> bytes:
     """A JPEG with the marks of the trial's damage model on each crop plant of a version."""
-    import numpy as np
 
     from imaging.cameras.photos import encode_jpeg
     from imaging.pixels import scaled
-    from models_ml.damage.marks import counted_tissue, mark
-    from models_ml.damage.views import window
+    from models_ml.damage.marks import mark_plants
 
     require(user, capture.trial, "see_photos")
     annotations = annotations_of(capture)
@@ -49,6 +47,5 @@ def damage_seen(user: User, capture: Capture, version: int | None = None) -> byt
         pixels = pixels_of(capture)
         readings = scorer_for(capture.trial, crop).read(pixels, boxes)
         picture = scaled(pixels, scale).copy()
-        for box, tissue in zip(boxes, counted_tissue(readings), strict=True):
-            mark(picture[window(picture, np.array(box) * scale)], tissue)
+        mark_plants(picture, boxes, readings, scale)
         return encode_jpeg(picture)

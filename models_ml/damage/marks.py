@@ -6,28 +6,28 @@ import cv2
 import numpy as np
 
 from imaging.pixels import Array
-from models_ml.damage.estimator import DamageEstimator, Readings
+from models_ml.damage.estimator import Readings
 from models_ml.damage.views import window
 
 # Magenta is in no leaf or soil, and is told from green by colour-blind readers too.
 DAMAGE, OWN_LEAF = (255, 0, 200), (255, 255, 255)
 
 
-def damage_seen(estimator: DamageEstimator, pixels: Array, box: Sequence[float]) -> Array:
-    """The box with its margin, at the photo's resolution, with the marks drawn on it."""
-    picture = pixels[window(pixels, np.asarray(box))].copy()
-    (tissue,) = counted_tissue(estimator.read([picture]))
-    mark(picture, tissue)
-    return picture
+def mark_plants(
+    picture: Array, boxes: Sequence[Sequence[float]], readings: Readings, scale: float = 1
+) -> None:
+    """In place, on a copy of the photo at this scale. `readings` are those of the boxes."""
+    for box, tissue in zip(boxes, _counted_tissue(readings), strict=True):
+        _mark(picture[window(picture, np.array(box) * scale)], tissue)
 
 
-def counted_tissue(readings: Readings) -> Iterator[Array]:
+def _counted_tissue(readings: Readings) -> Iterator[Array]:
     """Each plant's map. On one that scored 0, the doubtful spots are healthy leaf."""
     for tissue, damage in zip(readings.maps, readings.damage, strict=True):
         yield tissue if damage else np.dstack([tissue.sum(axis=2), np.zeros_like(tissue[..., 0])])
 
 
-def mark(picture: Array, tissue: Array) -> None:
+def _mark(picture: Array, tissue: Array) -> None:
     """Outline the plant's own leaves and tint their damage, in place, on a plant's window."""
     height, width = picture.shape[:2]
     smooth = cv2.resize(tissue, (width, height), interpolation=cv2.INTER_CUBIC)

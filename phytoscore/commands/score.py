@@ -71,9 +71,9 @@ def command(
             photo = scorer.score_plant(pixels, crop)
         results.append(photo.as_json(str(path)))
         if overlays:
-            _unused(overlays, path.stem, written).write_bytes(
-                encode_jpeg(overlay(pixels, photo, scorer.estimator))
-            )
+            estimator = scorer.estimator if scorer.scores_damage(photo.crop) else None
+            picture = encode_jpeg(overlay(pixels, photo, estimator))
+            _unused(overlays, path.stem, written).write_bytes(picture)
 
     if as_json:
         print_json({"photos": results} | ({"errors": errors} if errors else {}))

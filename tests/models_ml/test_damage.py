@@ -16,7 +16,7 @@ from imaging.simulate.sprite import posed
 from imaging.simulate.texture import colour
 from models_ml.cards import SHIPPED, read_card
 from models_ml.damage.estimator import DamageEstimator
-from models_ml.damage.marks import damage_seen
+from models_ml.damage.marks import mark_plants
 from models_ml.damage.views import VARIANTS, turned_back, varied
 from models_ml.datasets import ScoredImage
 from models_ml.overlay import overlay
@@ -78,7 +78,9 @@ def test_only_a_plants_own_leaves_count(estimator, own, other, above):
 
 def test_damage_is_marked_where_it_is(estimator):
     views, masks, _ = plants(8, 30)
-    marked = np.array([magenta(damage_seen(estimator, view, (0, 0, 160, 160))) for view in views])
+    for view in views:
+        mark_plants(view, [(0, 0, 160, 160)], estimator.read([view]))
+    marked = np.array([magenta(view) for view in views])
     harmed = masks == 2
     assert (marked & harmed).sum() / (marked | harmed).sum() > 0.5
 
