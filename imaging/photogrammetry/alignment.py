@@ -11,7 +11,7 @@ import numpy as np
 
 from imaging.cameras.frames import Frame, name_order
 from imaging.photogrammetry.adjustment import LensPrior
-from imaging.photogrammetry.block import Block, Progress
+from imaging.photogrammetry.block import Block
 from imaging.photogrammetry.cores import libraries_unthreaded, side_by_side
 from imaging.photogrammetry.features import Features, find_features, sharpness
 from imaging.photogrammetry.growth import grow, refined
@@ -21,6 +21,7 @@ from imaging.photogrammetry.planning import Rig
 from imaging.photogrammetry.positions import expected_positions
 from imaging.photogrammetry.similarity import levelled
 from imaging.pixels import Array
+from imaging.progress import Progress
 from trials.errors import InputError
 
 T = TypeVar("T")

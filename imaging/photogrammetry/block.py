@@ -1,6 +1,5 @@
 """Photos whose places are known, and the tie points that hold them together."""
 
-from collections.abc import Callable
 from dataclasses import dataclass, replace
 from functools import cached_property
 
@@ -9,9 +8,6 @@ import numpy as np
 from imaging.cameras.frames import Frame
 from imaging.photogrammetry.lens import Lens
 from imaging.pixels import Array
-
-Progress = Callable[[str, float], None]
-"""Told a stage's name and the share of it that is done. It may raise, to cancel."""
 
 
 @dataclass(frozen=True)

@@ -11,11 +11,12 @@ import numpy as np
 
 from imaging.cameras.frames import Frame
 from imaging.photogrammetry.adjustment import LensPrior, Problem, adjust
-from imaging.photogrammetry.block import Block, Progress, Sightings
+from imaging.photogrammetry.block import Block, Sightings
 from imaging.photogrammetry.lens import TERMS, Lens
 from imaging.photogrammetry.matching import Pair
 from imaging.photogrammetry.triangulation import triangulate
 from imaging.pixels import Array
+from imaging.progress import Progress
 
 LEAST_POINTS = 15
 STARTS_TRIED = 12

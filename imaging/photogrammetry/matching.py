@@ -9,9 +9,10 @@ from scipy.sparse import coo_array
 from scipy.sparse.csgraph import connected_components
 from scipy.spatial import KDTree
 
-from imaging.photogrammetry.block import Progress, Sightings
+from imaging.photogrammetry.block import Sightings
 from imaging.photogrammetry.features import Features
 from imaging.pixels import Array
+from imaging.progress import Progress
 
 Pair = tuple[int, int]
 Matches = dict[Pair, Array]

@@ -7,10 +7,11 @@ from itertools import chain
 
 from imaging.cameras.frames import Frame
 from imaging.photogrammetry.alignment import each_frame
-from imaging.photogrammetry.block import Block, Progress
+from imaging.photogrammetry.block import Block
 from imaging.photogrammetry.control import Control, Distance, Mark
 from imaging.photogrammetry.marking import DETECTED_SD_PX, Seen
 from imaging.photogrammetry.targets import Found, find_targets, labels_of
+from imaging.progress import Progress
 
 CORNER = " corner "
 SPANS = ((0, 1, 1), (1, 2, 1), (2, 3, 1), (3, 0, 1), (0, 2, 2**0.5), (1, 3, 2**0.5))

@@ -11,7 +11,7 @@ from typing import Any
 from imaging.cameras.frames import read_frames
 from imaging.photogrammetry import products
 from imaging.photogrammetry.alignment import align
-from imaging.photogrammetry.block import Block, Progress
+from imaging.photogrammetry.block import Block
 from imaging.photogrammetry.control import Control
 from imaging.photogrammetry.cores import libraries_unthreaded
 from imaging.photogrammetry.findings import Findings
@@ -29,6 +29,7 @@ from imaging.photogrammetry.verdict import (
     judge_photos,
     verdict,
 )
+from imaging.progress import Progress
 
 STAGES = ("features", "matching", "alignment", "targets", "adjustment", *products.STAGES)
 

@@ -7,7 +7,7 @@ from functools import partial
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
-from imaging.photogrammetry.block import Progress
+from imaging.progress import Progress, silent
 from imaging.radiometry.checks import Panel, check_fit, check_light
 from imaging.radiometry.finding import V2, find_panel
 from imaging.radiometry.fitting import as_matrix, by_name, lines
@@ -34,7 +34,7 @@ def calibrate(
     references: Sequence[Patch] = (),
     profile: Profile | None = None,
     flat: Path | None = None,
-    progress: Progress | None = None,
+    progress: Progress = silent,
 ) -> Calibration:
     """Write the reflectance of an orthomosaic or of one photo to the GeoTIFF `out`.
 
@@ -42,18 +42,17 @@ def calibrate(
     whose colours reveal the cross-talk. `flat` is a photo of a plain sheet, for a photo's
     vignetting. A `PanelError` says where the panel was read, and leaves `out` as it was.
     """
-    tell = progress or (lambda stage, share: None)
     if any(given and out.exists() and out.samefile(given) for given in (raster, flat)):
         raise InputError(f"The reflectance would replace {out.name}. Write it to another file.")
     with open_source(raster, profile, flat) as source:
         if source.calibrated:
             raise InputError(f"{raster.name} is already reflectance. Give the original.")
-        placed = patches or find_panel(source, partial(tell, "panel"))
+        placed = patches or find_panel(source, partial(progress, "panel"))
         panel, notes = _checked_panel(source, [*placed, *references])
         result = _result(source, panel, "outlined" if patches else V2)
         out.parent.mkdir(parents=True, exist_ok=True)
         with TemporaryDirectory(prefix=".unfinished-", dir=out.parent) as folder:
-            draft, done = Path(folder).absolute() / "draft.tif", partial(tell, "reflectance")
+            draft, done = Path(folder).absolute() / "draft.tif", partial(progress, "reflectance")
             shares = write_reflectance(source, panel.fitted(), draft, result.method, done)
             notes += _check_scene(panel, shares)
             done(1)

@@ -8,8 +8,8 @@ from pathlib import Path
 import numpy as np
 from rasterio.windows import Window
 
-from imaging.photogrammetry.block import Progress
 from imaging.pixels import Array
+from imaging.progress import Progress
 from imaging.radiometry.calibrating import MAX_IMPOSSIBLE
 from imaging.radiometry.fitting import Fit
 from imaging.radiometry.profiles import SEPARATE

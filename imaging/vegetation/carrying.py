@@ -10,8 +10,8 @@ import numpy as np
 from rasterio import Affine
 from scipy.spatial import KDTree
 
-from imaging.photogrammetry.block import Progress
 from imaging.pixels import Array
+from imaging.progress import Progress, silent
 from imaging.vegetation.outlines import Outline, check_outlines
 from imaging.vegetation.rasters import Raster, open_raster, require_on
 from imaging.vegetation.sketches import Sketch, matches
@@ -44,7 +44,7 @@ def carry(
     outlines: Sequence[Outline],
     source: Path,
     target: Path,
-    progress: Progress = lambda stage, share: None,
+    progress: Progress = silent,
 ) -> Carried:
     """The two need not share their coordinates, and pots may have been moved or turned."""
     check_outlines(outlines)

@@ -12,8 +12,8 @@ from rasterio.windows import Window, subdivide
 from imaging.cameras.frames import read_frame
 from imaging.cameras.limits import MAX_PIXELS
 from imaging.cameras.photos import read_photo
-from imaging.photogrammetry.block import Progress
 from imaging.pixels import Array, resized
+from imaging.progress import Progress, silent
 from imaging.vegetation.masks import vegetation_mask
 from imaging.vegetation.rasters import Raster, is_tiff, open_raster
 from imaging.vegetation.views import PHOTO_PX, photo_view
@@ -31,7 +31,7 @@ def write_mask(
     *,
     bands: Sequence[str] | None = None,
     method: str = "auto",
-    progress: Progress = lambda stage, share: None,
+    progress: Progress = silent,
 ) -> float:
     """255 on plants and 0 elsewhere. Returns the plants' share of the image, in per cent."""
     if out.suffix.lower() not in FORMATS:

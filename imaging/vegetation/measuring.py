@@ -6,8 +6,8 @@ from pathlib import Path
 
 import numpy as np
 
-from imaging.photogrammetry.block import Progress
 from imaging.pixels import Array
+from imaging.progress import Progress, silent
 from imaging.vegetation import predictors
 from imaging.vegetation.benches import Bench, Masked, open_bench
 from imaging.vegetation.blanks import fault_of_photo, fill_in
@@ -45,7 +45,7 @@ def measure(
     method: str = "auto",
     strokes: Sequence[Stroke] = (),
     shown: Shown | None = None,
-    progress: Progress = lambda stage, share: None,
+    progress: Progress = silent,
 ) -> list[Measurement]:
     """One for each outline, in order, and all with the same predictors.
 

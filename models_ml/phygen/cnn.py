@@ -8,12 +8,13 @@ from collections.abc import Sequence
 import numpy as np
 from scipy.optimize import minimize
 
+from imaging.progress import Progress
 from models_ml.phygen.features import FEATURES, PLAIN_VIEWS, backbone_hash, features_of
 from models_ml.phygen.folds import folds_of
 from models_ml.phygen.formula import Floats, Formula, Indexes, Logistic, Scaling
 from models_ml.phygen.inputs import Input, control_means, dates_without_controls
 from models_ml.phygen.model import Model
-from models_ml.phygen.rows import Pictures, Progress, Row
+from models_ml.phygen.rows import Pictures, Row
 from models_ml.phygen.traits import PICTURE
 from models_ml.phygen.validation import Candidate, Split
 from trials.errors import InputError

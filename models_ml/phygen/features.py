@@ -5,9 +5,10 @@ from collections.abc import Sequence
 import numpy as np
 
 from imaging.pixels import Array, scaled
+from imaging.progress import Progress
 from models_ml.cards import SHIPPED, weights_hash
 from models_ml.phygen.formula import Floats
-from models_ml.phygen.rows import Pictures, Progress, Row
+from models_ml.phygen.rows import Pictures, Row
 from models_ml.runtime import openvino_core
 from models_ml.training.augment import recoloured
 

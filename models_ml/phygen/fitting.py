@@ -5,6 +5,7 @@ from dataclasses import replace
 
 import numpy as np
 
+from imaging.progress import Progress, silent
 from models_ml.phygen.formula import Formula, Indexes
 from models_ml.phygen.inputs import (
     Input,
@@ -15,7 +16,7 @@ from models_ml.phygen.inputs import (
     values_of,
 )
 from models_ml.phygen.results import Fit
-from models_ml.phygen.rows import Pictures, Progress, Row, silent
+from models_ml.phygen.rows import Pictures, Row
 from models_ml.phygen.traits import DAA, PUBLISHED
 from models_ml.phygen.validation import FOLDS, Candidate, Split, validated
 from trials.errors import InputError

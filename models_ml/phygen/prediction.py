@@ -4,6 +4,7 @@ from collections.abc import Iterator, Sequence
 
 import numpy as np
 
+from imaging.progress import Progress, silent
 from models_ml.phygen.formula import Floats, Formula
 from models_ml.phygen.inputs import (
     Input,
@@ -15,7 +16,7 @@ from models_ml.phygen.inputs import (
 from models_ml.phygen.intervals import Spread
 from models_ml.phygen.model import Model
 from models_ml.phygen.results import Driver, Prediction
-from models_ml.phygen.rows import Pictures, Progress, Row, silent
+from models_ml.phygen.rows import Pictures, Row
 from models_ml.phygen.traits import PICTURE, label_of
 from trials.errors import InputError
 

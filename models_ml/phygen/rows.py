@@ -33,9 +33,3 @@ class Row:
 
 Pictures = Callable[[Row], NDArray]
 """Gives a row's pot from above, as 8-bit RGB."""
-Progress = Callable[[str, float], None]
-"""Told a stage's name and the share of it that is done. It may raise, to cancel."""
-
-
-def silent(stage: str, done: float) -> None:
-    pass

@@ -5,6 +5,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from imaging.progress import Progress
 from models_ml.phygen.folds import folds_of
 from models_ml.phygen.formula import Floats, Formula, Indexes
 from models_ml.phygen.inputs import Input
@@ -12,7 +13,7 @@ from models_ml.phygen.intervals import Spread
 from models_ml.phygen.model import Model
 from models_ml.phygen.prediction import explained, fixed_scores, scores_of
 from models_ml.phygen.results import Fit, Metrics, Prediction, Stability, Validation
-from models_ml.phygen.rows import Progress, Row
+from models_ml.phygen.rows import Row
 
 FOLDS = 10
 TEST_PARTS = 5

@@ -10,7 +10,7 @@ import cv2
 import numpy as np
 from rasterio.windows import Window
 
-from imaging.photogrammetry.block import Block, Progress
+from imaging.photogrammetry.block import Block
 from imaging.photogrammetry.products import files
 from imaging.photogrammetry.products.cloud import point_cloud
 from imaging.photogrammetry.products.depth import measure_layers
@@ -22,6 +22,7 @@ from imaging.photogrammetry.products.summary import summary
 from imaging.photogrammetry.products.surface import GUESSED, INTERPOLATED, MEASURED, Surface, fuse
 from imaging.photogrammetry.products.views import Views, choose_views
 from imaging.pixels import Array
+from imaging.progress import Progress
 
 STAGES = ("depth", "surface", "orthomosaic")
 SCRATCH_BYTES_PER_CELL = 160
