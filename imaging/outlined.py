@@ -50,7 +50,7 @@ def shapes_of(pots: Sequence[Pot]) -> list["Outline"]:
 
 
 def pot_of(outline: "Outline", plot: str | None, name: str = "") -> Pot:
-    return Pot(plot=plot, name=name, ring=outline.as_json()["ring"])
+    return Pot(plot=plot, name=name, ring=outline.xy.tolist())
 
 
 def geojson_of(result: Reconstruction) -> dict[str, Any]:

@@ -1,8 +1,7 @@
 """What a calibration found, as it is stored and reported."""
 
-from collections.abc import Mapping
 from dataclasses import asdict, dataclass
-from typing import Any, Literal, Self
+from typing import Any, Literal
 
 from imaging.cameras.tones import Curve
 from imaging.radiometry.patches import Patch
@@ -93,21 +92,3 @@ class Calibration:
             "loo_mae": self.loo_mae,
             "method": self.method,
         }
-
-    @classmethod
-    def from_json(cls, data: Mapping[str, Any]) -> Self:
-        return cls(
-            data["panel"],
-            tuple(map(Patch.from_json, data["patches"])),
-            Profile.from_json(data["profile"]),
-            data["curve"],
-            data["vignetting"],
-            data["unmixing"],
-            data["cross_talk"],
-            tuple(
-                Line(**line | {"points": tuple(Point(**point) for point in line["points"])})
-                for line in data["lines"]
-            ),
-            data["saturated_share"],
-            tuple(data["notes"]),
-        )

@@ -78,7 +78,6 @@ def remove_survey(*, user: User, survey: Survey) -> None:
 
 
 def _changed(user: User, survey: Survey, **fields: object) -> Survey:
-    require(user, survey.trial, "manage")
     with changing(survey.trial_id, by=user):
         survey.refresh_from_db()
         for name, value in fields.items():

@@ -1,7 +1,7 @@
 """The outline of a pot or plot, in the coordinates of the raster that it lies on."""
 
 from collections import Counter
-from collections.abc import Mapping, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Any, Self
 
@@ -36,13 +36,6 @@ class Outline:
         if len(xy) < 3 or abs(signed_area(xy)) <= 1e-6 * np.ptp(xy, axis=0).max() ** 2:
             raise InputError(f"The outline of {name} encloses nothing, or crosses itself.")
         return cls(name, ring_of(xy))
-
-    @classmethod
-    def from_json(cls, stored: Mapping[str, Any]) -> Self:
-        return cls.of(stored["name"], stored["ring"])
-
-    def as_json(self) -> dict[str, Any]:
-        return {"name": self.name, "ring": [list(corner) for corner in self.ring]}
 
     @property
     def xy(self) -> Array:

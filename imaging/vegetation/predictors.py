@@ -1,8 +1,6 @@
 """What is measured on a pot's plants. A predictor that cannot be measured is None, never 0."""
 
-from collections.abc import Mapping
 from dataclasses import dataclass
-from typing import Any, Self
 
 import cv2
 import numpy as np
@@ -27,14 +25,6 @@ class Measurement:
     reason: str = ""
     """Why the pot was not measured. Every predictor is then None."""
     notes: tuple[str, ...] = ()
-
-    @classmethod
-    def from_json(cls, stored: Mapping[str, Any]) -> Self:
-        predictors = dict(stored["predictors"])
-        return cls(stored["name"], predictors, stored["reason"], tuple(stored["notes"]))
-
-    def as_json(self) -> dict[str, Any]:
-        return vars(self) | {"predictors": dict(self.predictors), "notes": list(self.notes)}
 
 
 def mean_and_sd(name: str, values: Array) -> Predictors:

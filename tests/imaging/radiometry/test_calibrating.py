@@ -8,7 +8,7 @@ import rasterio
 from PIL import ExifTags, Image
 from rasterio import Affine
 
-from imaging.radiometry import PROFILES, Calibration, PanelError, Profile, calibrate, panel_picture
+from imaging.radiometry import PROFILES, PanelError, Profile, calibrate, panel_picture
 from tests.imaging.radiometry.charts import (
     GREYS,
     SURFACES,
@@ -53,7 +53,7 @@ def test_the_default_profile_unmixes_and_is_named(calibrated, out):
     assert mean(out, "leaf") == pytest.approx(SURFACES["leaf"], abs=3e-4)
     assert "MAPIR Survey3 RGN" in result.method
     assert (result.unmixing, result.notes) == ("profile", ())
-    assert Calibration.from_json(json.loads(json.dumps(result.as_json()))) == result
+    assert json.loads(json.dumps(result.as_json())) == result.as_json()
 
 
 def test_references_correct_a_profile_that_is_wrong(calibrated, out):

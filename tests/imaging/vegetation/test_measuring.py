@@ -8,7 +8,6 @@ from imaging.vegetation.importing import files_beside, read_outlines
 from imaging.vegetation.labels import describe
 from imaging.vegetation.measuring import measure, measure_photo
 from imaging.vegetation.outlines import Outline
-from imaging.vegetation.predictors import Measurement
 from tests.benches import overhead_bench
 from tests.gardens import PLACED, PLACES, WHOLE, as_photo, discs, painted, write, write_dsm
 from trials.errors import InputError
@@ -37,7 +36,7 @@ def test_predictors_are_those_of_the_plants_and_height_is_over_the_soil(raster, 
     assert {name: pot.predictors[name] for name in expected} == pytest.approx(expected, rel=0.1)
     assert pot.predictors["height_mean"] == pytest.approx(50)
     assert (pot.predictors["count"], pot.reason, pot.notes) == (9, "", ())
-    assert Measurement.from_json(json.loads(json.dumps(pot.as_json()))) == pot
+    assert json.loads(json.dumps(pot.predictors)) == pot.predictors
     assert all(describe(name)[0] != name for name in pot.predictors)
 
 

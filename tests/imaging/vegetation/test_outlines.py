@@ -78,9 +78,8 @@ def test_an_impossible_grid_is_refused(change, message):
         lay_grid(**{"corners": [(0, 0), (1, 0), (1, 1)], "rows": 2, "columns": 2} | change)
 
 
-def test_outlines_are_read_back_as_they_were_stored_or_exported(raster):
+def test_outlines_are_read_back_as_they_were_exported(raster):
     outlines = [Outline.of(name, WHOLE.xy) for name in ("001", "1E5", "3-4", "Töpfe")]
-    assert [Outline.from_json(outline.as_json()) for outline in outlines] == outlines
     exported = json.dumps(as_geojson(outlines)).encode("utf-8-sig")
     assert read_outlines({"pots.json": exported}, raster) == outlines
 
