@@ -32,6 +32,15 @@ def orientation(image: Image.Image) -> int:
         tag = Image.Image.getexif(image).get(Base.Orientation, 1)
     except UNREADABLE:
         return 1
+    return _orientation(tag)
+
+
+def stored_orientation(image: Image.Image) -> int:
+    """As the file has it. A HEIC opens upright, and with its tag reset."""
+    return _orientation(image.info.get("original_orientation") or orientation(image))
+
+
+def _orientation(tag: Any) -> int:
     return int(tag) if tag and tag in range(1, 9) else 1
 
 

@@ -1,5 +1,12 @@
-"""What counts as a photo. Kept apart from the decoders, which are slow to import."""
+"""What counts as a photo or a TIFF. Kept apart from the decoders, which are slow to import."""
+
+from pathlib import Path
 
 MAX_PIXELS = 120_000_000
 MAX_BYTES = 200 * 2**20
 SUFFIXES = (".jpg", ".jpeg", ".png", ".heic", ".heif", ".tif", ".tiff", ".webp")
+
+
+def is_tiff(path: Path) -> bool:
+    with path.open("rb") as file:
+        return file.read(4) in (b"II*\0", b"MM\0*", b"II+\0", b"MM\0+")

@@ -36,8 +36,7 @@ logging.getLogger("PIL.TiffImagePlugin").setLevel(logging.CRITICAL)
 
 def decode_photo(data: bytes, name: str) -> Array:
     with opened(data, name) as image:
-        ordinary = image.format in ("JPEG", "MPO") and image.mode in ("RGB", "L")
-        if not ordinary or (pixels := checked_jpeg(data)) is None:
+        if not is_plain_jpeg(image) or (pixels := checked_jpeg(data)) is None:
             pixels = _colours(image, name)
         # Only now, since a PNG's tags may follow its pixels, and a TIFF turns itself as it loads.
         return upright(pixels, exif.orientation(image))
@@ -53,6 +52,10 @@ def _colours(image: Image.Image, name: str) -> Array:
         backdrop = Image.new("RGBA", image.size, "grey")
         return np.asarray(Image.alpha_composite(backdrop, image.convert("RGBA")).convert("RGB"))
     return np.asarray(image if image.mode == "RGB" else image.convert("RGB"))
+
+
+def is_plain_jpeg(image: Image.Image) -> bool:
+    return image.format in ("JPEG", "MPO") and image.mode in ("RGB", "L")
 
 
 def checked_jpeg(data: bytes, **options: Any) -> Array | None:
@@ -78,8 +81,7 @@ def upright(pixels: Array, orientation: int | None) -> Array:
 def upright_size(data: bytes, name: str) -> tuple[tuple[int, int], int]:
     """From the header: the upright width and height, and the EXIF orientation."""
     with opened(data, name) as image:
-        tag = image.info.get("original_orientation") or exif.orientation(image)
-        orientation = int(tag) if tag and tag in range(1, 9) else 1
+        orientation = exif.stored_orientation(image)
         # These two open with their size turned already.
         swapped = orientation >= 5 and image.format not in ("TIFF", "HEIF")
         return (image.height, image.width) if swapped else image.size, orientation
@@ -122,6 +124,10 @@ def encode_jpeg(pixels: Array, *, longest_px: int | None = None, quality: int = 
         pixels = scaled(pixels, longest_px / max(pixels.shape[:2]))
     bgr = cv2.cvtColor(pixels, cv2.COLOR_RGB2BGR)
     return cv2.imencode(".jpg", bgr, (cv2.IMWRITE_JPEG_QUALITY, quality))[1].tobytes()
+
+
+def encode_png(pixels: Array) -> bytes:
+    return cv2.imencode(".png", cv2.cvtColor(pixels, cv2.COLOR_RGB2BGR))[1].tobytes()
 
 
 @contextmanager

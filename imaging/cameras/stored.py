@@ -8,13 +8,13 @@ import numpy as np
 from PIL import Image
 from PIL.ExifTags import Base
 
-from imaging.cameras.exif import orientation, read_tags
-from imaging.cameras.photos import checked_jpeg, decode_photo, opened, upright
+from imaging.cameras.exif import read_tags, stored_orientation
+from imaging.cameras.photos import checked_jpeg, decode_photo, is_plain_jpeg, opened, upright
 from imaging.pixels import Array
 
 
 def stored_size(image: Image.Image) -> tuple[int, int]:
-    turned = image.format in ("TIFF", "HEIF") and orientation_of(image) in (5, 6, 7, 8)
+    turned = image.format in ("TIFF", "HEIF") and stored_orientation(image) in (5, 6, 7, 8)
     return (image.height, image.width) if turned else image.size
 
 
@@ -42,32 +42,24 @@ def looks_whole(image: Image.Image, data: bytes) -> bool:
 def stored_pixels(data: bytes, name: str) -> Array:
     """Three channels."""
     with opened(data, name) as image:
-        if _is_plain_jpeg(image) and (pixels := checked_jpeg(data)) is not None:
+        if is_plain_jpeg(image) and (pixels := checked_jpeg(data)) is not None:
             return pixels
         if is_deep(image, data):
             return _deep_pixels(data)
         if image.format == "PNG":
             image.load()  # Its tags may follow its pixels.
-        turned = orientation_of(image)
+        turned = stored_orientation(image)
     return upright(decode_photo(data, name), {6: 8, 8: 6}.get(turned, turned))
 
 
 def jpeg_grey(data: bytes, name: str, shrink: int) -> Array | None:
     """A JPEG's brightness, reduced while it is decoded. None for any other file."""
     with opened(data, name) as image:
-        if not _is_plain_jpeg(image):
+        if not is_plain_jpeg(image):
             return None
         width, height = (-(-side // shrink) for side in image.size)
         grey = checked_jpeg(data, colorspace="GRAY", min_width=width, min_height=height)
         return None if grey is None else grey[: image.height // shrink, : image.width // shrink, 0]
-
-
-def _is_plain_jpeg(image: Image.Image) -> bool:
-    return image.format in ("JPEG", "MPO") and image.mode in ("RGB", "L")
-
-
-def orientation_of(image: Image.Image) -> int:
-    return image.info.get("original_orientation") or orientation(image)
 
 
 def _deep_pixels(data: bytes) -> Array:

@@ -4,9 +4,9 @@ from dataclasses import replace
 from pathlib import Path
 
 from imaging.cameras import survey3
+from imaging.cameras.exif import stored_orientation
 from imaging.cameras.frames import Frame, name_order, read_frame
 from imaging.cameras.photos import file_bytes, opened, upright
-from imaging.cameras.stored import orientation_of
 from imaging.cameras.tones import Curve
 from imaging.pixels import Array
 from trials.errors import InputError
@@ -20,7 +20,7 @@ def linear_photo(path: Path, curve: Curve | None = None) -> tuple[Frame, Array]:
         frame = read_frame(path)
         frame = replace(frame, curve=curve or frame.curve)
     with opened(file_bytes(frame.path, frame.name), frame.name) as image:
-        orientation = orientation_of(image)
+        orientation = stored_orientation(image)
     return frame, upright(frame.linear(), orientation)
 
 

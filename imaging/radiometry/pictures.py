@@ -7,6 +7,7 @@ import cv2
 import numpy as np
 from rasterio.windows import Window
 
+from imaging.cameras.photos import encode_png
 from imaging.cameras.tones import to_display
 from imaging.pixels import Array, scaled
 from imaging.radiometry.patches import Patch
@@ -34,7 +35,7 @@ def panel_picture(raster: Path, patches: Sequence[Patch] = ()) -> bytes:
         cv2.polylines(picture, paths, True, colour, thickness, cv2.LINE_AA)
     for patch, ring in zip(patches, rings, strict=True):
         _label(picture, patch.name, ring)
-    return cv2.imencode(".png", cv2.cvtColor(picture, cv2.COLOR_RGB2BGR))[1].tobytes()
+    return encode_png(picture)
 
 
 def _around(rings: Sequence[Array], shape: tuple[int, int]) -> Window:

@@ -17,13 +17,14 @@ from rasterio.enums import MaskFlags
 from rasterio.errors import RasterioError
 from rasterio.windows import Window
 
+from imaging.cameras.limits import is_tiff
 from imaging.cameras.tones import SATURATED, Curve, to_linear
 from imaging.pixels import Array, resized
 from imaging.radiometry.patches import Ring
 from imaging.radiometry.photos import linear_photo
 from imaging.radiometry.profiles import SEPARATE, Profile, default_profile
 from imaging.radiometry.vignetting import Vignetting
-from imaging.vegetation.rasters import Raster, is_tiff, open_raster
+from imaging.vegetation.rasters import Raster, open_raster
 from imaging.vegetation.views import SKIP, band_names, to_pixels
 from trials.errors import InputError
 

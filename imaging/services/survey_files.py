@@ -30,7 +30,6 @@ MAX_BYTES = {
     Role.ORTHOMOSAIC.value: 20 * 2**30,
     Role.DSM.value: 20 * 2**30,
 }
-TIFF_STARTS = (b"II*\0", b"MM\0*", b"II+\0", b"MM\0+")
 
 
 def checked_name(name: str, role: str) -> str:
@@ -78,7 +77,8 @@ def add_file(
         control = read_control(path.read_bytes(), name)
         details["notes"] = list(control.notes)
     elif role != Role.PHOTO:
-        _require_tiff(path)
+        if not limits.is_tiff(path):
+            raise InputError(f"{name} is not a GeoTIFF. Export it as one.")
     elif path.suffix.lower() in limits.SUFFIXES:
         thumbnail, details["width"], details["height"] = _looked_at(path)
     stored = store_large(trial, path)
@@ -123,12 +123,6 @@ def _looked_at(path: Path) -> tuple[bytes, int, int]:
     with decoding:
         pixels = as_stored(path.read_bytes(), path.name)
         return encode_jpeg(pixels, longest_px=COPIES_PX["small"]), pixels.shape[1], pixels.shape[0]
-
-
-def _require_tiff(path: Path) -> None:
-    with path.open("rb") as file:
-        if file.read(4) not in TIFF_STARTS:
-            raise InputError(f"{path.name} is not a GeoTIFF. Export it as one.")
 
 
 def _require_room(name: str, *, taken: bool, count: int) -> None:

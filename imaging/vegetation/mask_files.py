@@ -10,12 +10,12 @@ from rasterio.io import MemoryFile
 from rasterio.windows import Window, subdivide
 
 from imaging.cameras.frames import read_frame
-from imaging.cameras.limits import MAX_PIXELS
+from imaging.cameras.limits import MAX_PIXELS, is_tiff
 from imaging.cameras.photos import read_photo
 from imaging.pixels import Array, resized
 from imaging.progress import Progress, silent
 from imaging.vegetation.masks import vegetation_mask
-from imaging.vegetation.rasters import Raster, is_tiff, open_raster
+from imaging.vegetation.rasters import Raster, open_raster
 from imaging.vegetation.views import PHOTO_PX, photo_view
 from trials.errors import InputError
 

@@ -141,11 +141,6 @@ def open_raster(
         yield raster
 
 
-def is_tiff(path: Path) -> bool:
-    with path.open("rb") as file:
-        return file.read(4) in (b"II*\0", b"MM\0*", b"II+\0", b"MM\0+")
-
-
 def check_on_raster(raster: Path, outlines: Sequence[Outline]) -> None:
     with open_raster(raster) as opened:
         require_on(opened, outlines)

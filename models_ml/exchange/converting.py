@@ -6,10 +6,9 @@ from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass, replace
 from functools import partial
 
-import cv2
 import numpy as np
 
-from imaging.cameras.photos import decode_photo, encode_jpeg, upright_size
+from imaging.cameras.photos import decode_photo, encode_jpeg, encode_png, upright_size
 from models_ml.damage.views import window
 from models_ml.exchange.bundle import Bundle
 from models_ml.exchange.fitting import fitted
@@ -130,7 +129,7 @@ def _damage_files(images: Sequence[LabelledImage], photos: Sequence[Photo | None
         for place, shape in enumerate(image.shapes, 1):
             plant = pixels[window(pixels, np.array(shape.box_px(image.size)))]
             name = f"images/{group}-{place}.png"
-            yield name, cv2.imencode(".png", cv2.cvtColor(plant, cv2.COLOR_RGB2BGR))[1].tobytes()
+            yield name, encode_png(plant)
             rows.append((name, shape.damage, group, image.subset))
     yield "labels.csv", csv_bytes(("image", DAMAGE, "group", "split"), rows, for_excel=False)
     labels = {shape.label for image in named for shape in image.shapes}
