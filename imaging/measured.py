@@ -20,13 +20,13 @@ from imaging.models import (
     Survey,
 )
 from imaging.selectors import changes_to_results, latest_results
+from imaging.vegetation.labels import BANDS
 from trials.errors import InputError
 from trials.models import Trial, Unit
 from trials.services.files import intact
 
 Values = MeasurementSet.Values
 Strokes = list[dict[str, Any]]
-BANDS = ("red", "orange", "green", "blue", "cyan", "red_edge", "nir")
 OUTLINE, PHOTO = "the pot's outline", "the pot's photo"
 
 

@@ -12,9 +12,9 @@ from imaging.pixels import Array
 from models_ml.datasets import BoxedImage
 from models_ml.detection.boxes import iou
 from models_ml.detection.detector import FLOOR, Detector
+from models_ml.plants import SAME_PLANT_IOU
 from trials.crops import ALL_PLANTS, NAMES, WEED
 
-SAME_PLANT_IOU = 0.5
 Outcomes = list[tuple[float, bool]]
 """Each detection's confidence, and whether it was a labelled plant."""
 

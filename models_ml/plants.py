@@ -7,6 +7,7 @@ from statistics import fmean
 from typing import Any
 
 LOST_DAMAGE = 100.0
+SAME_PLANT_IOU = 0.5
 
 
 class Origin(StrEnum):

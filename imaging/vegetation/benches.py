@@ -9,11 +9,12 @@ import numpy as np
 
 from imaging.pixels import Array
 from imaging.vegetation.heights import Relief, Surfaces, open_surfaces
+from imaging.vegetation.labels import VISIBLE
 from imaging.vegetation.masks import vegetation_mask
 from imaging.vegetation.outlines import Outline
 from imaging.vegetation.rasters import MAX_WINDOW_PX, Raster, open_raster
 from imaging.vegetation.strokes import Lesson, Stroke, lesson_of
-from imaging.vegetation.views import VISIBLE, View
+from imaging.vegetation.views import View
 
 
 @dataclass(frozen=True)

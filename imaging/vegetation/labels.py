@@ -1,5 +1,7 @@
-"""The predictors in words. Kept apart from what measures them, which is slow to import."""
+"""The bands and predictors in words. What measures them is slow to import, so it is apart."""
 
+VISIBLE = ("red", "orange", "green", "blue", "cyan")
+BANDS = (*VISIBLE, "red_edge", "nir")
 LABELS = {
     "area": ("Plant area", "mm²"),
     "cover": ("Ground cover", "%"),

@@ -9,12 +9,11 @@ from rasterio import Affine
 from rasterio.features import rasterize
 
 from imaging.pixels import Array, scaled
+from imaging.vegetation.labels import BANDS, VISIBLE
 from imaging.vegetation.outlines import Outline
 from trials.errors import InputError
 
 RGB = ("red", "green", "blue")
-VISIBLE = ("red", "orange", "green", "blue", "cyan")
-KNOWN = (*VISIBLE, "red_edge", "nir")
 SKIP = "skip"
 PHOTO_PX = 1600
 """A longer side adds time, and nothing that a pot's leaves need."""
@@ -66,8 +65,8 @@ class View:
 def band_names(given: Sequence[str], count: int) -> list[str]:
     """A name for each of a file's channels, from those that a user gave."""
     names = ["_".join(name.lower().replace("-", " ").split()) for name in given]
-    if unknown := [name for name in names if name not in (*KNOWN, SKIP)]:
-        raise InputError(f"{unknown[0][:40]!r} is no band. Use {', '.join(KNOWN)} or {SKIP}.")
+    if unknown := [name for name in names if name not in (*BANDS, SKIP)]:
+        raise InputError(f"{unknown[0][:40]!r} is no band. Use {', '.join(BANDS)} or {SKIP}.")
     if len(names) != count:
         raise InputError(f"{len(names)} bands are named, but the image has {count}.")
     used = [name for name in names if name != SKIP]

@@ -7,14 +7,13 @@ from itertools import compress
 from imaging.models import Capture, PhotoSet
 from models_ml.exchange.species import CODE
 from models_ml.models import AnnotationSet, Box
-from models_ml.plants import LOST_DAMAGE, Annotated, Origin, Plant
+from models_ml.plants import LOST_DAMAGE, SAME_PLANT_IOU, Annotated, Origin, Plant
 from models_ml.selectors import annotations_if_any, crop_of
 from trials.crops import WEED, canonical
 from trials.errors import InputError
 from trials.models import Job, User
 
 MAX_PLANTS = 20_000
-SAME_PLANT_IOU = 0.5
 BY_HAND = "annotate"
 NO_MODEL = (
     "No model proposed the plants in some or all photos: people boxed them, and a reviewer "

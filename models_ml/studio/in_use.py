@@ -1,8 +1,6 @@
 """Which models score a trial's photos: the latest promoted that know its crop, else the shipped."""
 
 import contextlib
-import hashlib
-import json
 from collections.abc import Sequence
 from functools import lru_cache
 from itertools import product
@@ -12,6 +10,7 @@ from typing import TYPE_CHECKING, Any
 from django.conf import settings
 from django.db.models import Q, QuerySet
 
+from imaging.measured import hash_of
 from models_ml.cards import SHIPPED, Card, read_card
 from models_ml.models import ModelVersion, Promotion
 from models_ml.studio.store import fetch_kept
@@ -105,7 +104,7 @@ def _scorer(*folders: Path) -> "Scorer":
 
 def folder_of(version: ModelVersion) -> Path:
     """This machine's checked copy of the model's folder. It appears whole or not at all."""
-    key = hashlib.sha256(json.dumps(version.files, sort_keys=True).encode()).hexdigest()
+    key = hash_of(version.files)
     folder: Path = settings.SCRATCH / "models" / key
     if not folder.exists():
         with scratch_folder() as scratch:

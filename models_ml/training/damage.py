@@ -12,12 +12,13 @@ from imaging.cameras.photos import read_photo
 from models_ml.cards import Card
 from models_ml.damage.estimator import DamageEstimator
 from models_ml.datasets import SPLITS, ScoredImage, scored_images
-from models_ml.evaluation import spread
+from models_ml.diagnostics import spread
 from models_ml.training.backbone import Backbone, starting_backbone
 from models_ml.training.damage_batches import Batches
 from models_ml.training.damage_net import DamageNet
 from models_ml.training.files import export
-from models_ml.training.fitting import Batch, Lesson, fit
+from models_ml.training.fitting import fit
+from models_ml.training.learner import Batch, Lesson
 from models_ml.training.plan import Plan
 from models_ml.training.settings import DamageSettings
 from models_ml.training.start import check_photos, new_card, set_aside, weights_in

@@ -20,7 +20,7 @@ from models_ml.training.augment import (
     warped,
     without_background,
 )
-from models_ml.training.fitting import Batch
+from models_ml.training.learner import Batch
 from models_ml.training.settings import DamageSettings
 
 CACHE_BYTES = 2**29

@@ -22,9 +22,10 @@ from models_ml.matching import match_images
 from models_ml.training.backbone import Backbone, Pyramid, starting_backbone
 from models_ml.training.evolution import evolve
 from models_ml.training.files import export
-from models_ml.training.fitting import Batch, Lesson, fit
+from models_ml.training.fitting import fit
 from models_ml.training.gpu import training_device
 from models_ml.training.journal import Journal
+from models_ml.training.learner import Batch, Lesson
 from models_ml.training.plan import Plan
 from models_ml.training.settings import DetectorSettings
 from models_ml.training.start import check_photos, new_card, set_aside, weights_in

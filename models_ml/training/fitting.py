@@ -14,10 +14,8 @@ from models_ml.cards import Card
 from models_ml.evaluation import headline, sample_for
 from models_ml.training.files import write_weights
 from models_ml.training.journal import Journal, Pulse, part
-from models_ml.training.learner import Batch, Learner, Lesson
+from models_ml.training.learner import Learner, Lesson
 from models_ml.training.plan import Cancelled, Plan
-
-__all__ = ["Batch", "Lesson", "fit", "judge"]
 
 CHECKPOINT_S = 120
 POINTS = 100
