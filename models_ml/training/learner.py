@@ -1,9 +1,7 @@
 """A network with its optimiser, which learns one step at a time on the CPU or a GPU."""
 
 import math
-from collections import deque
 from collections.abc import Callable, Generator, Mapping, Sequence
-from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
 from itertools import count
 from pathlib import Path
@@ -19,10 +17,12 @@ from models_ml.training.gpu import training_device
 from models_ml.training.journal import part, prefixed
 from models_ml.training.settings import Settings
 from trials.errors import InputError
+from trials.threads import in_order
 
 Batch = dict[str, Tensor]
 WARM_UP_STEPS = 100
 LOADERS = 8
+"""Threads that keep a GPU fed."""
 
 
 @dataclass(frozen=True)
@@ -70,7 +70,7 @@ class Learner:
         if self.device.type == "cpu":
             yield from map(self.lesson.batch_of, generators)
         else:
-            yield from ahead(self.lesson.batch_of, generators)
+            yield from in_order(self.lesson.batch_of, generators, threads=LOADERS, ahead=LOADERS)
 
     def learn(self, batch: Batch, step: int, schedule: float) -> float:
         """The loss of the batch. `schedule` runs from 0 to 1."""
@@ -121,18 +121,6 @@ class Learner:
 
 class Diverged(InputError):
     """The weights are of no more use."""
-
-
-def ahead(
-    batch_of: Callable[[np.random.Generator], Batch],
-    generators: Generator[np.random.Generator, None, None],
-) -> Generator[Batch, None, None]:
-    """In order, from threads that keep a GPU fed. The generators never end."""
-    with ThreadPoolExecutor(LOADERS) as pool:
-        coming = deque(pool.submit(batch_of, next(generators)) for _ in range(LOADERS))
-        for generator in generators:
-            yield coming.popleft().result()
-            coming.append(pool.submit(batch_of, generator))
 
 
 @torch.no_grad()

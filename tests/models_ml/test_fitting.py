@@ -12,6 +12,7 @@ from models_ml.cards import Card
 from models_ml.training.plan import Cancelled, Plan
 from models_ml.training.settings import DetectorSettings
 from trials.errors import InputError
+from trials.threads import in_order
 
 STEP_S = 2
 
@@ -22,7 +23,7 @@ def rig(monkeypatch, tmp_path):
     import torch
     from safetensors.torch import load_file
 
-    from models_ml.training import evolution, fitting, journal, plan
+    from models_ml.training import evolution, fitting, journal, learner, plan
 
     clock = SimpleNamespace(now=0.0)
     clock.monotonic = lambda: clock.now
@@ -44,7 +45,7 @@ def rig(monkeypatch, tmp_path):
         wanted = torch.nn.functional.conv2d(batch["images"], torch.ones(1, 3, 2, 2))
         return (outputs.float() - wanted).square().mean()
 
-    lesson = fitting.Lesson(batch_of, loss_of, lambda *_: None, 20, ["tune"] * 10, ["val"] * 200)
+    lesson = learner.Lesson(batch_of, loss_of, lambda *_: None, 20, ["tune"] * 10, ["val"] * 200)
 
     def run(name, minutes=10, stop_at_s=np.inf, resume=None, **settings):
         clock.now, told = 0, []
@@ -125,6 +126,5 @@ def test_a_file_that_is_no_checkpoint_is_named(rig, tmp_path):
 
 
 def test_the_threads_that_feed_a_gpu_keep_the_batches_in_order():
-    from models_ml.training.learner import ahead
-
-    assert list(islice(ahead(lambda step: step * 2, count()), 30)) == list(range(0, 60, 2))
+    doubled = in_order(lambda step: step * 2, count(), threads=8, ahead=8)
+    assert list(islice(doubled, 30)) == list(range(0, 60, 2))
