@@ -38,8 +38,7 @@ class Stages:
         self.attempt, self.names = attempt, [FETCHING, *names, STORING]
         self.total = STEPS_PER_STAGE * len(self.names)
         self.stage, self.done, self.told_at = FETCHING, 0, 0.0
-        with attempt.step(summary={"stages": self.names}, total=self.total, done=0, stage=FETCHING):
-            pass
+        attempt.update(summary={"stages": self.names}, total=self.total, done=0, stage=FETCHING)
 
     def __call__(self, stage: str, share: float) -> None:
         if stage == self.stage and time.monotonic() - self.told_at < TELL_EVERY_S:

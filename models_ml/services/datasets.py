@@ -165,8 +165,7 @@ def _write_from_trials(held: Held, folder: Path) -> Origins:
     given = held.job.parameters
     photos = labelled_in(list(held.job.trials.all()), given["kind"], given["with_bulk"])
     splits = split_plots((photo.plot for photo in photos), given["split_by"], given["held_out"])
-    with held.step(stage="copying", done=0, total=len(photos)):
-        pass
+    held.update(stage="copying", done=0, total=len(photos))
 
     def read(photo: Labelled) -> Any:
         with held.advance():
@@ -187,8 +186,7 @@ def _freeze(held: Held, folder: Path, origins: Origins) -> None:
     everything = [image for split in images.values() for image in split]
     if not origins:
         _check(held, everything)
-    with held.step(stage="packing"):
-        pass
+    held.update(stage="packing")
     splits = {}
     for split, of_split in images.items():
         plots = {origins[image.path][1] for image in of_split if origins}
@@ -220,8 +218,7 @@ def _freeze(held: Held, folder: Path, origins: Origins) -> None:
     )
     with transaction.atomic():
         derived(dataset, job.created_by, job)
-        with held.step(status=StudioJob.Status.DONE, dataset=dataset):
-            pass
+        held.update(status=StudioJob.Status.DONE, dataset=dataset)
 
 
 def _check(held: Held, images: Sequence[Any]) -> None:
@@ -231,8 +228,7 @@ def _check(held: Held, images: Sequence[Any]) -> None:
 
     for number, image in enumerate(images):
         if number % 20 == 0:
-            with held.step(stage="checking", done=number, total=len(images)):
-                pass
+            held.update(stage="checking", done=number, total=len(images))
         read_photo(image.path)
         if isinstance(image, ScoredImage):
             image.tissue()

@@ -42,8 +42,7 @@ def follow_lessons(attempt: Attempt, photos: Sequence[AnnotationSet], counting: 
     if not behind:
         return
     if counting:
-        with attempt.step(stage="applying", done=0, total=len(behind)):
-            pass
+        attempt.update(stage="applying", done=0, total=len(behind))
     teacher = _Teacher(trial, applied)
     for photo in behind:
         with attempt.step(done=F("done") + int(counting), stalls=0):

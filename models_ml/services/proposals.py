@@ -68,8 +68,7 @@ def propose_plants(attempt: Attempt) -> None:
     models = named(scorer.provenance(crop)[:1], trial, crop)
     models += named(reader.provenance(trial.crop)[1:], trial, trial.crop) if scores_damage else []
     summary = _summary(job, models, scorer.detector.card.threshold)
-    with attempt.step(summary=summary, done=job.total - len(captures)):
-        pass
+    attempt.update(summary=summary, done=job.total - len(captures))
     unreadable = []
     for capture in captures:
         if (data := intact(capture.asset)) is None:

@@ -76,8 +76,7 @@ def teach(attempt: Attempt) -> None:
 
     unreadable = _read_plants(attempt)
     if "subject" in attempt.job.parameters:
-        with attempt.step(stage="fitting", done=0, total=1):
-            pass
+        attempt.update(stage="fitting", done=0, total=1)
         fit_lesson(attempt)
     else:
         follow_lessons(attempt, list(annotated_photos(attempt.job.trial)), counting=True)
@@ -91,8 +90,7 @@ def _read_plants(attempt: Attempt) -> list[str]:
 
     trial, unreadable = attempt.job.trial, []
     missing = unread(trial, models_of(trial)[DAMAGE])
-    with attempt.step(stage="reading", done=0, total=len(missing)):
-        pass
+    attempt.update(stage="reading", done=0, total=len(missing))
     for photo, plants in missing.items():
         if (data := intact(photo.capture.asset)) is None:
             unreadable.append(str(photo.capture))

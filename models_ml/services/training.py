@@ -108,8 +108,7 @@ def train_model(held: Held) -> None:
     job = held.job
     assert job.dataset
     start = ModelVersion.objects.filter(pk=job.parameters["start"]).first()
-    with held.step(stage="preparing"):
-        pass
+    held.update(stage="preparing")
     with workroom() as room:
         out, data = room / "model", unpacked(job.dataset, room)
         places = {"out": out, "dataset": data, "start": start and folder_of(start)}
@@ -121,8 +120,7 @@ def train_model(held: Held) -> None:
     with transaction.atomic():
         validation.version = derived(version, job.created_by, job)
         validation.save()
-        with held.step(status=StudioJob.Status.DONE, done=STEPS, version=version, checkpoint={}):
-            pass
+        held.update(status=StudioJob.Status.DONE, done=STEPS, version=version, checkpoint={})
     _drop(job.checkpoint)
 
 
@@ -141,8 +139,7 @@ def _follow(held: Held, order: dict[str, Any]) -> None:
                     curves = {key: _finite(progress[key]) for key in ("curve", "rounds")}
                     fields |= {"done": int(STEPS * min(progress["done"], 1)), "summary": curves}
             try:
-                with held.step(**fields):
-                    pass
+                held.update(**fields)
             except TakenAwayError:
                 is_ours = False
                 trainer.stop()

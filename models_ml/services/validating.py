@@ -41,8 +41,7 @@ def validate_models(held: Held) -> None:
     assert dataset
     versions = ModelVersion.objects.filter(pk__in=job.parameters["versions"])
     waiting = list(versions.exclude(validations__dataset=dataset))
-    with held.step(stage="measuring", done=job.total - len(waiting)):
-        pass
+    held.update(stage="measuring", done=job.total - len(waiting))
     refused = []
     with workroom() as room:
         data = unpacked(dataset, room)

@@ -126,12 +126,17 @@ class Hold(Generic[W]):
                 raise TakenAwayError
             yield
 
+    def update(self, **fields: Any) -> None:
+        """A `step` that stores only the job's own fields."""
+        with self.step(**fields):
+            pass
+
     def advance(self) -> contextlib.AbstractContextManager[None]:
         return self.step(done=F("done") + 1, stalls=0)
 
     def end(self, status: str, error: str = "") -> None:
-        with contextlib.suppress(TakenAwayError), self.step(status=status, error=error):
-            pass
+        with contextlib.suppress(TakenAwayError):
+            self.update(status=status, error=error)
 
     def put_back(self, cause: str) -> None:
         """It waits for the end of an outage, which is no stall of its own."""
