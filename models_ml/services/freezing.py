@@ -1,6 +1,5 @@
 """Keep a model for other days and trials."""
 
-import hashlib
 from dataclasses import replace
 from typing import TYPE_CHECKING
 
@@ -69,8 +68,7 @@ def copy_into(user: User, trial: Trial, model: FrozenModel) -> FrozenModel:
 
 def store_model(trial: Trial, model: "Model") -> Asset:
     """Call within `changing`."""
-    data = model.as_bytes()
-    return store(trial, data, hashlib.sha256(data).hexdigest())
+    return store(trial, model.as_bytes())
 
 
 def _kept(user: User, trial: Trial, model: "Model", name: str) -> FrozenModel:

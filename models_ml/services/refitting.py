@@ -1,6 +1,5 @@
 """From what people said of single plants to a lesson."""
 
-import hashlib
 import json
 from dataclasses import asdict, dataclass
 from typing import Any
@@ -54,7 +53,7 @@ def fit_lesson(attempt: Attempt) -> None:
             number=number,
             subject=subject,
             model=model,
-            file=store(trial, data, hashlib.sha256(data).hexdigest()),
+            file=store(trial, data),
             plants=fitted.plants,
             agreement=fitted.agreement,
             method=f"Lesson {number}: {fitted.method}",

@@ -1,7 +1,5 @@
 """Sign a trial. It is here because the checklist and the report reach into every layer."""
 
-import hashlib
-
 from django.core.exceptions import PermissionDenied
 
 from models_ml.checklist import checklist, gaps_in
@@ -61,7 +59,7 @@ def add_signature(
             audit_head=head.hash,
         )
         for name, data in version_files(user, signature.version).items():
-            asset = store(trial, data, hashlib.sha256(data).hexdigest())
+            asset = store(trial, data)
             SignedFile.objects.create(trial=trial, signature=signature, name=name, asset=asset)
     return signature
 

@@ -34,11 +34,12 @@ class Stored:
         return self.trial.assets.get_or_create(sha256=self.sha256, defaults=row)[0]
 
 
-def store(trial: Trial, data: bytes, sha256: str) -> Asset:
+def store(trial: Trial, data: bytes, sha256: str = "") -> Asset:
     """The file is written before its row, so a row never names a partial file.
 
     Storing a known file again mends it if it was lost. Call within `changing`.
     """
+    sha256 = sha256 or hashlib.sha256(data).hexdigest()
     known, stored = trial.assets.filter(sha256=sha256).first(), Stored(trial, sha256, len(data))
     if known is None or intact(known) is None:
         default_storage.save(stored.name, ContentFile(data))

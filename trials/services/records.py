@@ -1,6 +1,5 @@
 """Record a trial's conditions, deviations and attachments."""
 
-import hashlib
 from pathlib import PureWindowsPath
 from typing import IO, Any
 
@@ -51,7 +50,7 @@ def add_attachment(
         raise InputError(f"{name} is empty.")
     check_size(name, len(data), MAX_ATTACHMENT_BYTES)
     with changing(trial.pk, by=user):
-        asset = store(trial, data, hashlib.sha256(data).hexdigest())
+        asset = store(trial, data)
         if known := trial.attachments.filter(asset=asset, name=name, removed=False).first():
             return known, False
         new = Attachment(
