@@ -24,7 +24,7 @@ from trials.errors import ConflictError, InputError
 from trials.models import Asset, Job, Trial
 from trials.services.files import intact
 
-JOB_KIND = "reconstruct_survey"
+RECONSTRUCTING = "reconstruct_survey"
 CALIBRATING, CARRYING, MEASURING = "calibrate_survey", "carry_outlines", "measure_pots"
 LAYERS = {"orthomosaic": "orthomosaic.tif", "heights": "dsm.tif"}
 NAME_AND_HASH = "name", "asset__sha256"
@@ -98,7 +98,7 @@ def targets_of(survey: Survey) -> QuerySet[Target]:
     return survey.targets.annotate(marked=Count("marks")).order_by("id")
 
 
-def jobs_of(day: Survey | PhotoSet, kind: str = JOB_KIND) -> QuerySet[Job]:
+def jobs_of(day: Survey | PhotoSet, kind: str = RECONSTRUCTING) -> QuerySet[Job]:
     return Job.objects.filter(trial=day.trial_id, kind=kind, parameters__contains=naming(day))
 
 

@@ -2,13 +2,13 @@
 
 from celery import shared_task
 
-from imaging.selectors import CALIBRATING, CARRYING, JOB_KIND, MEASURING
+from imaging.selectors import CALIBRATING, CARRYING, MEASURING, RECONSTRUCTING
 from imaging.services import calibration, measuring, reconstruction, regions
 from trials.queues import HEAVY, SHORT
 from trials.services.jobs import run_job
 
 
-@shared_task(name=JOB_KIND, waits_in=HEAVY)
+@shared_task(name=RECONSTRUCTING, waits_in=HEAVY)
 def reconstruct_survey(job_id: int) -> None:
     run_job(job_id, reconstruction.make_products)
 

@@ -7,6 +7,7 @@ from typing import Any, cast
 from django.db.models import Case, Count, F, Min, Q, QuerySet, Value, When
 
 from imaging.models import Capture, PhotoSet
+from imaging.selectors import jobs_of
 from models_ml.frames import Frame
 from models_ml.models import AnnotationSet, Box, CountingFrame
 from models_ml.models.plants import PLANT_COLUMNS, plant_from
@@ -15,7 +16,7 @@ from trials.crops import ALL_PLANTS, WEED, canonical
 from trials.errors import InputError
 from trials.models import Job, Trial
 
-JOB_KIND = "score_photos"
+SCORE_JOB = "score_photos"
 STATES = {
     "unscored": "Not scored yet",
     "proposed": "To review",
@@ -62,7 +63,7 @@ def unscored(photo_set_id: int) -> QuerySet[Capture]:
 
 
 def latest_job(photo_set: PhotoSet) -> Job | None:
-    return photo_set.trial.jobs.filter(kind=JOB_KIND, parameters__photo_set=photo_set.pk).last()
+    return jobs_of(photo_set, SCORE_JOB).last()
 
 
 def annotations_if_any(capture: Capture) -> AnnotationSet | None:

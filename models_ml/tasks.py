@@ -6,7 +6,7 @@ from models_ml.followed import TRACK_JOB
 from models_ml.lessons import TEACH_JOB
 from models_ml.models import StudioJob
 from models_ml.proposed import APPLY_JOB, FIT_JOB
-from models_ml.selectors import JOB_KIND
+from models_ml.selectors import SCORE_JOB
 from models_ml.services import datasets, training, validating
 from models_ml.services.pot_proposals import apply_model, fit_model
 from models_ml.services.proposals import propose_plants
@@ -17,7 +17,7 @@ from trials.queues import HEAVY, SHORT
 from trials.services.jobs import run_job, run_work
 
 
-@shared_task(name=JOB_KIND, waits_in=SHORT)
+@shared_task(name=SCORE_JOB, waits_in=SHORT)
 def score_photos(job_id: int) -> None:
     run_job(job_id, propose_plants)
 

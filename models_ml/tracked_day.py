@@ -7,6 +7,7 @@ from typing import Any
 from django.db.models import Exists, OuterRef, QuerySet
 
 from imaging.models import PhotoSet
+from imaging.selectors import jobs_of
 from models_ml.followed import TRACK_JOB, Photo, comparable, loaded, matches_in_use
 from models_ml.models import AnnotationSet, Loss
 from trials.models import Job
@@ -27,8 +28,7 @@ class TrackedDay:
 
     @cached_property
     def job(self) -> Job | None:
-        jobs = Job.objects.filter(trial=self.photo_set.trial_id, kind=TRACK_JOB)
-        return jobs.filter(parameters__photo_set=self.photo_set.pk).last()
+        return jobs_of(self.photo_set, TRACK_JOB).last()
 
     @cached_property
     def candidates(self) -> list[Any]:

@@ -21,8 +21,7 @@ from imaging.services.photos import (
     update_photo_set,
 )
 from models_ml.followed import TRACK_JOB
-from models_ml.selectors import JOB_KIND as SCORING
-from models_ml.selectors import STATES, latest_job, photos_of
+from models_ml.selectors import SCORE_JOB, STATES, latest_job, photos_of
 from models_ml.services.proposals import start_scoring
 from models_ml.services.review import move_photo, remove_photo
 from trials.access import require
@@ -30,7 +29,7 @@ from trials.models import Job, Trial
 from trials.services.jobs import cancel_job
 
 SIZES = [*COPIES_PX, "original"]
-BLIND_JOBS = (SCORING, MEASURING, TRACK_JOB)
+BLIND_JOBS = (SCORE_JOB, MEASURING, TRACK_JOB)
 
 
 class PhotoDay(Day):

@@ -5,7 +5,7 @@ from pathlib import Path
 from typing import Any
 
 from imaging.models import Product, Reconstruction, Survey, SurveyFile
-from imaging.selectors import JOB_KIND, control_in, inputs_of
+from imaging.selectors import RECONSTRUCTING, control_in, inputs_of
 from imaging.services.parts import drop_abandoned_parts
 from imaging.services.stages import FETCHING, STORING, Stages, start_once, under_way
 from trials.access import require
@@ -28,14 +28,14 @@ def start_reconstruction(*, user: User, survey: Survey, source: str = Source.PHO
         survey.refresh_from_db()
         inputs = inputs_of(survey, source)
         parameters = {"source": str(source), "inputs": inputs}
-        if job := under_way(survey, JOB_KIND, parameters):
+        if job := under_way(survey, RECONSTRUCTING, parameters):
             return job
         if source == Source.PHOTOS and len(inputs["photos"]) < 3:
             raise InputError("Upload the block's photos first. It takes at least three.")
         if source == Source.IMPORT and SurveyFile.Role.ORTHOMOSAIC not in inputs["rasters"]:
             raise InputError("Upload an orthomosaic first.")
         hashes = [sha256 for _, sha256 in _files(inputs)]
-        return start_once(user, survey, JOB_KIND, parameters, hashes)
+        return start_once(user, survey, RECONSTRUCTING, parameters, hashes)
 
 
 def make_products(attempt: Attempt) -> None:

@@ -5,7 +5,7 @@ from typing import Any
 from imaging.models import Capture, PhotoSet
 from models_ml.lessons import SPECIES, applied_lessons, models_of, searched_for
 from models_ml.models import AnnotationSet, Box
-from models_ml.selectors import JOB_KIND, latest_job, unscored
+from models_ml.selectors import SCORE_JOB, latest_job, unscored
 from models_ml.services.following import follow_lessons
 from models_ml.services.specimens import store_study, study
 from models_ml.specimens import annotated_photos
@@ -50,7 +50,7 @@ def start_scoring(*, user: User, photo_set: PhotoSet, all_plants: bool = False) 
             raise InputError("There are no new photos to score.")
         parameters = {"photo_set": photo_set.pk, "crop": crop}
         return start_job(
-            user=user, trial=trial, kind=JOB_KIND, parameters=parameters, inputs=inputs
+            user=user, trial=trial, kind=SCORE_JOB, parameters=parameters, inputs=inputs
         )
 
 
