@@ -15,7 +15,7 @@ import requests
 from requests.adapters import HTTPAdapter
 
 from benchmarks.stack import Stack
-from benchmarks.timing import row, seconds
+from benchmarks.timing import cpu_seconds, row, seconds
 from imaging.cameras.photos import encode_jpeg
 from imaging.simulate.bench.output import render_bench
 from imaging.simulate.bench.plan import Plan
@@ -131,10 +131,10 @@ def guards(stack: Stack) -> None:
 
 
 def photo_cost(server: Server, when: str) -> None:
-    worker = server.child("short")
-    before = sum(worker.cpu_times()[:2])
+    worker = [server.child("short")]
+    before = cpu_seconds(worker)
     score_photo(server)
-    row(f"The worker's CPU s for a photo {when}", sum(worker.cpu_times()[:2]) - before)
+    row(f"The worker's CPU s for a photo {when}", cpu_seconds(worker) - before)
 
 
 def idle_memory(server: Server) -> None:
