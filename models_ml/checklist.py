@@ -7,7 +7,7 @@ from imaging.measured import Measured, changes_to_sets, measured_in, sets_in_use
 from imaging.models import MeasurementSet, PhotoSet
 from imaging.selectors import surveys_of
 from models_ml.pot_days import measured_days
-from models_ml.proposed import Gallery, galleries_of
+from models_ml.proposed import Gallery, digital_assessments, galleries_of
 from models_ml.selectors import photo_sets_with_progress
 from trials.access import require
 from trials.models import Trial, User
@@ -50,6 +50,10 @@ def _stale(
     of_sets = changes_to_sets(sets, pots)
     changed += [(f"{each}: the measurements are", of_sets[each.pk], each.day) for each in sets]
     changed += [(f"{g.proposal_set} are", g.changes, g.proposal_set) for g in galleries]
+    offered = {each.proposal_set.date for each in galleries}
+    for date, scored in digital_assessments(trial).items():
+        if date not in offered:
+            changed.append((f"The model's scores of {date} are", ["their date"], scored))
     for what, changes, record in changed:
         if changes:
             yield Gap(f"{what} out of date. Changed since: {listed(changes)}.", record)

@@ -14,7 +14,7 @@ from django.db.models import BigIntegerField, Count, Exists, OuterRef, Q, QueryS
 from django.db.models.fields.json import KT
 from django.db.models.functions import Cast
 
-from imaging.models import Measurement
+from imaging.models import Measurement, MeasurementSet
 from models_ml.models import Proposal, ProposalSet
 from models_ml.pot_days import PHYTOTOXICITY, PotDay, changes_under, phytotoxicity_assessments
 from trials.models import Assessment, Job, Score, Trial
@@ -130,11 +130,16 @@ def sets_on_offer(trial: Trial) -> QuerySet[ProposalSet]:
 
 
 def waiting_in(trials: Collection[int]) -> Counter[ProposalSet]:
-    """The pots that have a proposal and no decision on it, for each set on offer."""
-    sets = {
-        each.pk: each
-        for each in _latest(ProposalSet.objects.filter(trial__in=trials).select_related("trial"))
-    }
+    """The pots that have a proposal and no decision on it, for each set on offer.
+
+    Left out is a date whose measurements were moved away.
+    """
+    measured = MeasurementSet.objects.filter(
+        Q(photo_set__date=OuterRef("date")) | Q(reconstruction__survey__date=OuterRef("date")),
+        trial=OuterRef("trial"),
+    )
+    standing = ProposalSet.objects.filter(Exists(measured), trial__in=trials)
+    sets = {each.pk: each for each in _latest(standing.select_related("trial"))}
     # The scores with which `Pot.done` holds.
     decided = Score.objects.alias(
         measurement=Cast(KT("evidence__0__measurement"), BigIntegerField()),
@@ -160,7 +165,7 @@ def _latest(sets: QuerySet[ProposalSet]) -> QuerySet[ProposalSet]:
     return offered.order_by("trial_id", "date", "-offered_at").distinct("trial_id", "date")
 
 
-def _digital_assessments(trial: Trial) -> dict[dt.date, Assessment]:
+def digital_assessments(trial: Trial) -> dict[dt.date, Assessment]:
     digital = phytotoxicity_assessments(trial).filter(method=Assessment.Method.DIGITAL)
     return {each.date: each for each in digital.reverse()}
 
@@ -179,7 +184,7 @@ def galleries_of(trial: Trial, days: Sequence[PotDay]) -> list[Gallery]:
 def _galleries(trial: Trial, sets: Sequence[ProposalSet], days: Sequence[PotDay]) -> list[Gallery]:
     if not sets:
         return []
-    digital = _digital_assessments(trial)
+    digital = digital_assessments(trial)
     assessments = [digital[each.date] for each in sets if each.date in digital]
     current = Score.objects.filter(assessment__in=assessments, successor=None)
     scores = {(score.assessment_id, score.unit_id): score for score in current}

@@ -138,6 +138,7 @@ def accept_photo(*, user: User, capture: Capture, version: int, reason: str = ""
     """Accept the version that the reviewer saw. Version 0 says that the photo shows no plants."""
     require(user, capture.trial, "review")
     with changing(capture.trial_id, by=user, reason=reason):
+        capture.refresh_from_db()
         annotations = annotations_if_any(capture)
         if annotations is None and version:
             raise InputError("This photo has not been scored yet.")
