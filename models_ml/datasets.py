@@ -7,15 +7,16 @@ from pathlib import Path
 from typing import Any
 
 import numpy as np
-import yaml
 
 from imaging.cameras.photos import file_bytes, files_in, opened, photos_in
 from imaging.pixels import Array
+from models_ml.exchange.parsing import parse_yaml
 from trials.crops import canonical
-from trials.errors import InputError
+from trials.errors import InputError, check_size
 from trials.sheets.numbers import read_numbers
 from trials.sheets.table import read_table
 
+MAX_TEXT_BYTES = 2 * 2**20
 SPLITS = ("train", "tune", "val")
 ABOUT = {"licence": str, "species": list, "credits": list, "limits": dict}
 
@@ -55,7 +56,7 @@ def boxed_images(folder: Path, split: str) -> list[BoxedImage]:
         raise InputError(f"{folder} has images/{split}, but no labels/{split}.")
     for path in paths:
         labels = folder / "labels" / path.relative_to(folder / "images").with_suffix(".txt")
-        lines = labels.read_text("utf-8-sig", "replace").splitlines() if labels.exists() else []
+        lines = _small(labels).decode("utf-8-sig", "replace").splitlines()
         boxes, species = [], []
         for number, line in enumerate(lines, 1):
             if not line.strip():
@@ -76,14 +77,22 @@ def boxed_images(folder: Path, split: str) -> list[BoxedImage]:
     return images
 
 
+def _small(path: Path) -> bytes:
+    """Empty if there is no such file."""
+    if not path.is_file():
+        return b""
+    check_size(str(path), path.stat().st_size, MAX_TEXT_BYTES)
+    return path.read_bytes()
+
+
 def _class_names(folder: Path) -> dict[int, str]:
+    settings = parse_yaml(_small(path := folder / "data.yaml"), str(path))
     try:
-        names = yaml.safe_load((folder / "data.yaml").read_bytes())["names"]
+        names = settings["names"]
         named = dict(enumerate(names)) if isinstance(names, list) else dict(names)
-        # As text, a list of YAML's aliases to lists could fill the memory.
-        if not any(isinstance(name, list | dict) for name in named.values()):
-            return {int(index): canonical(str(name)) for index, name in named.items()}
-    except (FileNotFoundError, KeyError, TypeError, ValueError, yaml.YAMLError):
+        if all(isinstance(name, str) and name.isprintable() for name in named.values()):
+            return {int(index): canonical(name) for index, name in named.items()}
+    except (KeyError, TypeError, ValueError):
         pass
     raise InputError(f"{folder} has no data.yaml that gives the classes' names.")
 
@@ -120,8 +129,9 @@ def scored_images(folder: Path, split: str) -> list[ScoredImage]:
 def description(folder: Path) -> dict[str, Any]:
     """What a dataset says of itself, for the card of its model."""
     about = folder / "about.json"
+    data = _small(about)
     try:
-        said = json.loads(about.read_bytes()) if about.exists() else {}
+        said = json.loads(data or b"{}")
         lists = [said.get("species", []), said.get("credits", []), *said.get("limits", {}).values()]
         if all(isinstance(v, ABOUT[key]) for key, v in said.items()) and all(map(texts, lists)):
             crops = {"species": list(dict.fromkeys(map(canonical, lists[0])))}

@@ -1,12 +1,15 @@
 """Small files that ask for gigabytes, and a cap on memory under which to hand them in."""
 
 import io
+import os
+import re
 import resource
 import struct
 import zipfile
 import zlib
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from functools import cache
+from pathlib import Path
 
 import numpy as np
 import psutil
@@ -21,15 +24,24 @@ GREY = np.full((64, 64, 3), 128, np.uint8)
 
 
 @contextmanager
-def capped():
-    """A request for more than `CAP_BYTES` over today's use fails. Only Linux keeps the cap."""
-    before = resource.getrlimit(resource.RLIMIT_DATA)
-    used = psutil.Process().memory_info().data
-    resource.setrlimit(resource.RLIMIT_DATA, (used + CAP_BYTES, before[1]))
+def capped(what=""):
+    """A request for more than `CAP_BYTES` over today's use fails. Only Linux keeps the cap.
+
+    It prints the CPU time, children's included, and how far this process grew.
+    """
+    before, used = resource.getrlimit(resource.RLIMIT_DATA), psutil.Process().memory_info()
+    with suppress(OSError):
+        Path("/proc/self/clear_refs").write_text("5")  # Resets the peak.
+    began = sum(os.times()[:4])
+    resource.setrlimit(resource.RLIMIT_DATA, (used.data + CAP_BYTES, before[1]))
     try:
         yield
     finally:
         resource.setrlimit(resource.RLIMIT_DATA, before)
+    peak_kb = int(re.search(r"VmHWM:\s*(\d+)", Path("/proc/self/status").read_text())[1])
+    print(
+        f"{sum(os.times()[:4]) - began:.2f} s, {max(peak_kb * 1024 - used.rss, 0) >> 20} MB", what
+    )
 
 
 def deflated_zeros(size):
@@ -72,8 +84,45 @@ def images():
         "tile.tif": grey_tiff(64, tile=2**15),
         "a.heic": _resized(saved_as(GREY, "HEIF"), b"ispe", 4, struct.pack(">II", side, side)),
         "a.jpg": _resized(saved_as(GREY, "JPEG"), b"\xff\xc0", 3, struct.pack(">HH", side, side)),
+        "a.webp": _resized(saved_as(GREY, "WEBP"), b"\x9d\x01\x2a", 0, b"\xff\x3f" * 2),
+        "tall.png": png_of(1, 10**8, b"\x78\x9c" + deflated_zeros(4 * 10**8)),
         "scans.jpg": progressive[:-2] + last_scan * 5000 + progressive[-2:],
     }
+
+
+def rasters():
+    """Tiled TIFFs with no pixels, each with what its refusal says."""
+
+    def claiming(side, tile):
+        tags = {256: side, 257: side, 258: 8, 259: 8, 262: 1, 322: tile, 323: tile, 324: 8, 325: 2}
+        return tiff(tags.items(), bytes(2))
+
+    return [(claiming(10**6, 512), "too large"), (claiming(64, 2**15), "pieces")]
+
+
+def jsons(size=19_000_000):
+    """Deep, and wide."""
+    return [b"[" * 50_000, b"[" + b"[]," * (size // 3) + b"[]]"]
+
+
+def xmls():
+    entities = "".join(f'<!ENTITY e{n + 1} "{f"&e{n};" * 10}">' for n in range(9))
+    return [
+        (f'<!DOCTYPE a [<!ENTITY e0 "x">{entities}]><annotations>&e9;</annotations>', "DOCTYPE"),
+        ("<a>" * 500_000, "limit"),
+        (f"<annotations>{'<a/>' * 4_000_000}</annotations>", "limit"),
+    ]
+
+
+def yamls():
+    """Aliases, merged aliases, depth, and length."""
+
+    def doubled(first, form):
+        lines = (f"a{n + 1}: &a{n + 1} {form.format(f'*a{n}, *a{n}')}\n" for n in range(40))
+        return f"a0: &a0 {first}\n{''.join(lines)}names: *a40"
+
+    deep, long = "names:\n" + "- " * 30_000, "names:\n" + "- a\n" * 400_000
+    return [doubled("[x]", "[{}]"), doubled("{0: x}", "{{<<: [{}]}}"), deep, long]
 
 
 def zip_with(files, name, size, *, stated=None):
@@ -123,6 +172,7 @@ def sheets():
         (ods(repeated), "limit"),
         (zip_with(unzipped(ods("")), "styles.xml", 2**31), "limit"),
         *archives(parts, "xl/sharedStrings.xml"),
+        *((data, "limit|not a Field Book") for data in jsons()),
         (b"plot" + b",x" * 9_000_000 + b"\n1", "limit"),
         (b"plot,damage\n" + b"1,1\n" * 5_000_000, "limit"),
     ]

@@ -3,6 +3,8 @@
 from pathlib import Path
 
 MAX_PIXELS = 120_000_000
+MAX_SIDE_PX = 65_500
+"""The most that libjpeg writes."""
 MAX_BYTES = 200 * 2**20
 SUFFIXES = (".jpg", ".jpeg", ".png", ".heic", ".heif", ".tif", ".tiff", ".webp")
 

@@ -19,7 +19,7 @@ from PIL import Image, UnidentifiedImageError
 from PIL.ExifTags import Base
 
 from imaging.cameras import exif
-from imaging.cameras.limits import MAX_BYTES, MAX_PIXELS, SUFFIXES
+from imaging.cameras.limits import MAX_BYTES, MAX_PIXELS, MAX_SIDE_PX, SUFFIXES
 from imaging.pixels import Array, scaled
 from trials.errors import InputError, check_size
 
@@ -139,6 +139,10 @@ def opened(data: bytes, name: str, max_pixels: int = MAX_PIXELS) -> Iterator[Ima
         with Image.open(io.BytesIO(data), formats=FORMATS) as image:
             if max(image.width * image.height, _tile_pixels(image)) > max_pixels:
                 raise InputError(too_large)
+            if max(image.size) > MAX_SIDE_PX:
+                raise InputError(
+                    f"{name} has more than the limit of {MAX_SIDE_PX:,} pixels a side."
+                )
             # A scan of a few bytes costs a pass over all pixels. Cameras write about ten.
             if "progressive" in image.info and any(islice(SCAN.finditer(data), MAX_SCANS, None)):
                 raise InputError(f"{name} has more than the limit of {MAX_SCANS} scans.")

@@ -39,7 +39,8 @@ def parse_crs(name: str) -> tuple[CRS | None, float]:
         return None, float(unit[1]) if unit else 1
     try:
         with rasterio.Env():
-            crs = _named(text)
+            # Its truth is that of its WKT, which GDAL cannot write for all that it reads.
+            crs = _named(text) or None
     except (CRSError, ValueError, OverflowError):
         crs = None
     if crs is None or not (crs.is_geographic or crs.is_projected):

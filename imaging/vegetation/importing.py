@@ -26,7 +26,7 @@ from imaging.vegetation.outlines import (
     signed_area,
 )
 from imaging.vegetation.rasters import Raster, open_raster
-from trials.errors import InputError
+from trials.errors import InputError, check_json
 from trials.wording import listed
 from trials.zips import member_bytes, open_zip
 
@@ -126,6 +126,7 @@ def _unzipped(data: bytes) -> dict[str, bytes]:
 
 
 def _geojson(name: str, data: bytes) -> Layer:
+    check_json(name, data)
     try:
         content = json.loads(data)
         features = content["features"] if content["type"] == "FeatureCollection" else [content]
@@ -155,9 +156,9 @@ def _shapefile(parts: Mapping[str, bytes | None]) -> Layer:
             warnings.catch_warnings(action="ignore"),
             shapefile.Reader(**streams, encoding=encoding, encodingErrors="replace") as reader,
         ):
-            features = [
-                (item.record.as_dict(), _geometry(item.shape)) for item in reader.iterShapeRecords()
-            ]
+            # A GIS may only mark a deleted polygon, which then has no record.
+            kept = (item for item in reader.iterShapeRecords() if item.record is not None)
+            features = [(item.record.as_dict(), _geometry(item.shape)) for item in kept]
     except InputError:
         raise
     except (shapefile.ShapefileException, struct.error, ValueError, LookupError) as error:
@@ -200,7 +201,7 @@ def _ring(name: str, geometry: Any) -> Array:
     what = f"The outline of {name}"
     kind = geometry.get("type") if isinstance(geometry, Mapping) else None
     if kind not in ("Polygon", "MultiPolygon"):
-        raise InputError(f"{what} is {f'a {kind!s:.30}' if kind else 'empty'}, not a polygon.")
+        raise InputError(f"{what} is {f'a {_text(kind):.30}' if kind else 'empty'}, not a polygon.")
     try:
         polygons = [geometry["coordinates"]] if kind == "Polygon" else geometry["coordinates"]
         (first, _), *others = [

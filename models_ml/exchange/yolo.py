@@ -15,6 +15,7 @@ import yaml
 from imaging.cameras.limits import SUFFIXES
 from models_ml.exchange.bundle import Bundle
 from models_ml.exchange.gathering import MAX_IMAGES, Gathering, number, pairs, text
+from models_ml.exchange.parsing import parse_yaml
 from models_ml.exchange.records import DAMAGE, Files, LabelledImage, Shape
 from models_ml.exchange.splits import split_named
 from trials.errors import InputError
@@ -25,7 +26,6 @@ from trials.sheets.writing import csv_bytes
 TABLE = "damage.csv"
 PLACE = ("x", "y", "width", "height")
 NAME_FILES = (".yaml", ".yml", ".names", "classes.txt")
-MAX_YAML_BYTES = 2**16
 MAX_LINE = 2**18
 MAX_LINES = 200_000
 # Tracers overshoot the edge a little. Pixels, which some write by mistake, go far beyond it.
@@ -85,13 +85,7 @@ def _classes(bundle: Bundle, found: Gathering) -> tuple[dict[float, str], bool]:
     """Their names by number, and whether lines go on with keypoints."""
     for path in bundle.ending(".yaml", ".yml"):
         with found.at(path):
-            if len(data := bundle.annotations(path)) > MAX_YAML_BYTES:
-                raise InputError(f"It is larger than the limit of {MAX_YAML_BYTES // 1024} kB.")
-            try:
-                # All values stay text, so a class called `no` or 001 keeps its name.
-                settings = yaml.load(data, yaml.BaseLoader)
-            except (yaml.YAMLError, RecursionError):
-                raise InputError("This is not valid YAML.") from None
+            settings = parse_yaml(bundle.annotations(path), "It")
             if isinstance(settings, dict) and isinstance(
                 names := settings.get("names"), dict | list
             ):

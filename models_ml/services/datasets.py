@@ -21,7 +21,7 @@ from models_ml.studio.selectors import FREEZING, named_in_request, require_manag
 from models_ml.studio.splits import split_plots
 from models_ml.studio.store import fetch_kept, hash_of, keep
 from trials.crops import ALL_PLANTS, WEED
-from trials.errors import InputError
+from trials.errors import InputError, check_size
 from trials.models import Trial, User
 from trials.scratch import fetch_to
 
@@ -29,6 +29,7 @@ LANDMARKS = {"detector": "data.yaml", "damage": "labels.csv"}
 KEPT_SUFFIXES = (*SUFFIXES, ".txt", ".csv", ".yaml", ".json", ".md")
 MARK_LENGTH = 16
 MAX_ABOUT_BYTES = 2**20
+MAX_LABEL_BYTES = 50 * 2**20
 Origins = dict[Path, tuple[str, str]]
 """Each image's photo and plot."""
 
@@ -78,6 +79,8 @@ def upload_dataset(
                 f"{file_name} needs either data.yaml, for a detector, or labels.csv, for damage."
             )
         members = archives.members_beside(archive, LANDMARKS[kinds[0]], file_name)
+        labels = (each.file_size for path, each in members.items() if path.startswith("labels/"))
+        check_size(f"The folder `labels` in {file_name}", sum(labels), MAX_LABEL_BYTES)
         about = _about(archive, members, kinds[0], crops)
     file.seek(0)
     waiting = f"organisations/{user.organisation_id}/uploads/{uuid.uuid4().hex}"

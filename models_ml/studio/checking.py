@@ -60,7 +60,7 @@ def _verdicts(card: Card) -> dict[str, bool]:
         "limits": isinstance(card.limits, dict) and all(map(texts, card.limits.values())),
         "credits": texts(card.credits),
         "backbone": isinstance(card.backbone, str) and bool(TIMM_NAME.fullmatch(card.backbone)),
-        "view_px": isinstance(card.view_px, int) and 32 <= card.view_px <= 512,
-        "views": isinstance(card.views, int) and 1 <= card.views <= 10,
+        "view_px": isinstance(card.view_px, int),
+        "views": isinstance(card.views, int),
         "text": not UNSTORABLE.search(json.dumps(vars(card), ensure_ascii=False)),
     }

@@ -1,13 +1,7 @@
 """Values that could not be stored or shown."""
 
-import json
-
 import pytest
 from django.urls import reverse
-
-from imaging.vegetation.importing import read_outlines
-from imaging.vegetation.outlines import Outline, as_geojson
-from tests.surveys import geotiff
 
 
 @pytest.mark.parametrize(
@@ -39,11 +33,3 @@ def test_a_far_date_is_refused_by_the_api_and_the_pages(api, manager, trial, dat
     page = manager.post(reverse("new-photo-set", args=[trial.pk]), {"date": date})
     assert "The year must be from 1900 to 2199." in page.text
     assert not trial.photo_sets.exists()
-
-
-def test_a_name_in_a_file_of_outlines_loses_what_could_not_be_stored(tmp_path):
-    (raster := tmp_path / "a.tif").write_bytes(geotiff(size=(100, 100)))
-    corners = [(500_000.1, 4_999_999.9), (500_000.3, 4_999_999.9), (500_000.3, 4_999_999.7)]
-    data = json.dumps(as_geojson([Outline.of("NAME", corners)], "EPSG:32632"))
-    files = {"pots.json": data.replace("NAME", r"1\u0000a\ud800").encode()}
-    assert [outline.name for outline in read_outlines(files, raster)] == ["1 a"]

@@ -6,6 +6,8 @@ import json
 from dataclasses import dataclass, field
 from typing import IO, Any
 
+from trials.errors import check_json
+
 MAX_TEXT_BYTES = 64 * 2**20
 
 Signer = tuple[str, str, dt.datetime]
@@ -31,6 +33,7 @@ def followed(trail: IO[bytes]) -> Chain:
     signers: list[Signer] = []
     while line := trail.readline(MAX_TEXT_BYTES):
         try:
+            check_json("The line", line)
             previous, _, number, _, _, table, _, _, after, _ = json.loads(line)
             if table == "trials_score" and after:
                 scores[after["id"]] = after["value"]

@@ -22,7 +22,7 @@ from trials.archive.packing import (
     listed,
     stamp_of,
 )
-from trials.errors import InputError
+from trials.errors import InputError, check_json
 
 RECORD, TRAIL, SCORES = "record.json", "audit.jsonl", "scores.csv"
 # What zipfile raises on a damaged member, and what reading a damaged text does.
@@ -64,7 +64,8 @@ def check(path: Path, told: Callable[[float], None] = lambda share: None) -> Ver
         problems = problems or list(_against_manifest(archive, told))
         if not problems:
             try:
-                record = json.loads(_text(archive, RECORD), parse_float=str, parse_constant=str)
+                check_json(RECORD, text := _text(archive, RECORD))
+                record = json.loads(text, parse_float=str, parse_constant=str)
                 head = (record["audit"]["entries"], record["audit"]["head"])
                 signers = tuple(map(signer_of, record.get("signatures", ())))
             except UNREADABLE:
@@ -78,7 +79,7 @@ def check(path: Path, told: Callable[[float], None] = lambda share: None) -> Ver
         return Verdict(
             problems=tuple(problems),
             sha256=sha256,
-            files=sum(not each.is_dir() for each in archive.infolist()),
+            files=len(_files(archive)),
             repacked=repacked,
             record={} if problems else record,
         )
@@ -93,6 +94,11 @@ def check_trail(path: Path) -> Verdict:
         return Verdict(problems=(Problem(path.name, chain.fault),), sha256=sha256)
     audit = {"entries": chain.entries, "head": chain.head}
     return Verdict(problems=(), sha256=sha256, record={"audit": audit})
+
+
+def _files(archive: zipfile.ZipFile) -> list[zipfile.ZipInfo]:
+    """`ZipInfo.is_dir` fails on an empty name."""
+    return [each for each in archive.infolist() if not each.filename.endswith("/")]
 
 
 def _sealed(path: Path) -> tuple[str, bool | None]:
@@ -142,7 +148,7 @@ def _unbounded(archive: zipfile.ZipFile, size: int) -> Iterator[Problem]:
 
 
 def _against_manifest(archive: zipfile.ZipFile, told: Callable[[float], None]) -> Iterator[Problem]:
-    present = Counter(each.filename for each in archive.infolist() if not each.is_dir())
+    present = Counter(each.filename for each in _files(archive))
     try:
         hashes = listed(_text(archive, MANIFEST))
     except UNREADABLE:

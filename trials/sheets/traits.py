@@ -5,7 +5,7 @@ from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import replace
 from typing import Any
 
-from trials.errors import InputError
+from trials.errors import InputError, check_json
 from trials.sheets import content
 from trials.sheets.body import Header
 from trials.sheets.content import Problem, Reading, Variable, check_count
@@ -47,6 +47,7 @@ def read_trait_table(header: Header) -> Reading:
 
 def read_trait_json(text: str) -> Reading:
     """A trait's place in the list stands for its row."""
+    check_json("The file", text.encode())
     try:
         given = json.loads(text)
         traits = given["traits"] if isinstance(given, dict) else given

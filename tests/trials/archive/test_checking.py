@@ -68,6 +68,7 @@ def test_any_changed_byte_is_found_and_one_in_a_file_names_that_file(pack, compr
         ({"scores.csv": b"score_id,value\r\ns1,6\r\n"}, ["scores.csv"]),
         ({"scores.csv": None}, ["scores.csv"]),
         ({"extra.txt": b""}, ["extra.txt"]),
+        ({zipfile.ZipInfo(""): b""}, [""]),
         ({"manifest.sha256": None}, ["manifest.sha256"]),
     ],
 )
