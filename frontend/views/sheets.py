@@ -16,6 +16,7 @@ from trials.access import find, require, rights_of
 from trials.design.treatments import tidy
 from trials.errors import InputError
 from trials.models import Assessment, Trial
+from trials.selectors.exclusions import exclusions_of
 from trials.selectors.layout import design_summary
 from trials.selectors.sheets import imports_of
 from trials.services.sheet_import import DETAILS, Answers, Outcome, import_scores, import_trial
@@ -61,6 +62,7 @@ def files_page(request: HttpRequest, pk: int) -> HttpResponse:
     trial = find(user, Trial, pk)
     page = Paginator(imports_of(user, trial), PAGE).get_page(request.GET.get("page"))
     context = {**trial_context(trial, rights_of(user, trial)), "page": page}
+    context["excluded"] = exclusions_of(trial).filter(undone_at=None)
     return render(request, "frontend/files.html", context)
 
 

@@ -1,6 +1,7 @@
 """A trial's files for other tools, and the files that were imported into it."""
 
 from collections import defaultdict
+from functools import partial
 from statistics import fmean
 
 from django.db.models import QuerySet
@@ -14,7 +15,8 @@ from trials.selectors.rating import walk
 from trials.services.files import intact
 from trials.sheets import exporting
 from trials.sheets.arm_filling import filled_shell
-from trials.sheets.content import Facts, Part, Reading, Score, Unit, Variable
+from trials.sheets.content import Choices, Facts, Part, Reading, Score, Unit, Variable
+from trials.sheets.reading import read_sheet
 from trials.sheets.traits import trait_file
 from trials.sheets.writing import csv_bytes, xlsx_bytes
 
@@ -61,7 +63,7 @@ def filled_in(user: User, shell: SheetImport) -> bytes:
         raise InputError(f"{shell.name} is not an ARM rating shell.")
     if (data := intact(shell.asset)) is None:
         raise InputError(f"{shell.name} is lost or damaged in storage. Import it again.")
-    scores = shell.trial.scores.filter(successor=None).exclude(assessment__external_id="")
+    scores = shell.trial.scores.filter(successor=None, assessment__in=_of_columns(shell, data))
     cells: dict[str, dict[str, dict[int, list[float]]]] = defaultdict(lambda: defaultdict(dict))
     for column, plot, subsample, value in scores.values_list(
         "assessment__external_id", "unit__label", "subsample", "value"
@@ -74,6 +76,22 @@ def filled_in(user: User, shell: SheetImport) -> bytes:
         for column, plots in cells.items()
     }
     return filled_shell(data, ratings)
+
+
+def _of_columns(shell: SheetImport, data: bytes) -> list[Assessment]:
+    """One for each column id, though columns of two shells can have the same."""
+    by_id = defaultdict(list)
+    for each in shell.trial.assessments.exclude(external_id="").select_related("variable"):
+        by_id[each.external_id].append(each)
+    if any(len(own) > 1 for own in by_id.values()):
+        for column in read_sheet(data, Choices(date_order=shell.answers["date_order"])).variables:
+            by_id[column.column_id].sort(key=partial(_fit, column))
+    return [own[-1] for own in by_id.values() if own]
+
+
+def _fit(column: Variable, assessment: Assessment) -> tuple[int, ...]:
+    likeness = column.likeness(assessment.variable.scale)
+    return column.is_titled(assessment.title), likeness, column.date == assessment.date
 
 
 def _field_file(trial: Trial) -> bytes:
@@ -130,7 +148,18 @@ def _contents(trial: Trial, *, with_scores: bool) -> Reading:
         units=tuple(units.values()),
         variables=tuple(variables.values()),
         scores=_scores(trial, units, variables),
+        exclusions=_exclusions(trial, units, variables) if with_scores else {},
     )
+
+
+def _exclusions(
+    trial: Trial, units: dict[int, Unit], variables: dict[int, Variable]
+) -> dict[Unit, dict[Variable | None, str]]:
+    found: dict[Unit, dict[Variable | None, str]] = defaultdict(dict)
+    for each in trial.exclusions.filter(undone_at=None):
+        variable = variables[each.assessment_id] if each.assessment_id else None
+        found[units[each.unit_id]][variable] = each.reason
+    return found
 
 
 def _scores(

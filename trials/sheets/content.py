@@ -187,7 +187,10 @@ class Treatment:
 
 @dataclass(frozen=True, kw_only=True)
 class Reading:
-    """With `errors`, the rest is what could be read in spite of them."""
+    """With `errors`, the rest is what could be read in spite of them.
+
+    Only an export has `exclusions`: each unit's reasons by variable, with None for all of them.
+    """
 
     format: str
     sheet: str = ""
@@ -200,6 +203,7 @@ class Reading:
     variables: tuple[Variable, ...] = ()
     scores: tuple[Score, ...] = ()
     notes: tuple[tuple[Unit, str], ...] = ()
+    exclusions: Mapping[Unit, Mapping[Variable | None, str]] = field(default_factory=dict)
     warnings: tuple[Problem, ...] = ()
     errors: tuple[Problem, ...] = ()
 

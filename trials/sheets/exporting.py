@@ -32,10 +32,11 @@ def long_table(trial: Reading) -> Table:
     facts, plots = _facts(trial), {unit: _plot(trial, unit) for unit in trial.units}
     return _table(
         [
-            {**plots[unit], **about, **_score(score), **facts}
+            {**plots[unit], **about, **_score(score), **facts, **excluded}
             for variable in trial.variables
             for about in [_assessment(variable)]
             for unit in trial.units
+            for excluded in [_excluded(trial, unit, variable)]
             for score in scores.get((variable, unit)) or [Score(0, unit, variable)]
         ]
         or [{**plot, **facts} for plot in plots.values()]
@@ -62,6 +63,7 @@ def wide_table(trial: Reading) -> Table:
                 "rater": rater,
                 **{heading: values.get(variable) for variable, heading in headings.items()},
                 **facts,
+                **_excluded_from(trial, unit),
             }
             for unit, own in rows.items()
             for (subsample, rater), values in sorted(own.items(), key=lambda row: row[0])
@@ -109,6 +111,20 @@ def _assessment(variable: Variable) -> Row:
         },
         "assessment_id": variable.column_id,
         "bbch": variable.growth_stage,
+    }
+
+
+def _excluded(trial: Reading, unit: Unit, variable: Variable) -> Row:
+    reasons = trial.exclusions.get(unit, {})
+    reason = reasons.get(None) or reasons.get(variable)
+    return {"excluded": bool(reason), "exclusion_reason": reason}
+
+
+def _excluded_from(trial: Reading, unit: Unit) -> Row:
+    reasons = trial.exclusions.get(unit, {})
+    return {
+        "excluded_from": "; ".join(name_of(each) if each else "all" for each in reasons),
+        "exclusion_reason": "; ".join(reasons.values()),
     }
 
 

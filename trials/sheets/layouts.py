@@ -55,6 +55,9 @@ def layout_of(reading: Reading) -> Layout:
     warnings = [*_telling_labels(plots, units)]
     if any(column.role == "score_id" for column in reading.columns):
         warnings.append(Problem(0, "A table of all scores lacks any plot that was never scored."))
+    if any(key_of(each.heading) == "exclusionreason" and each.example for each in reading.columns):
+        text = "The file has excluded plots. They count in the new trial until you exclude them."
+        warnings.append(Problem(0, text))
     if mixed := [str(each.number) for each in reading.treatments if len(each.products) > 1]:
         text = (
             f"The file does not say when each product of treatment {listed(mixed)} is applied, so "

@@ -85,6 +85,7 @@ DESCRIPTIVE = re.compile(
     r"(?!.* per )(.* )?(id|name|no|nr|code|date|time|year|row|col|column|order|position)"
     r"|(tray|seedlot|field) .*|plot (width|length|size|area)|(num|weight gram) seed per plot"
     r"|.*dbid|sn|unit|x|y|lat(itude)?|lon(gitude)?|index|number|square|sub ?plot|study ?year"
+    r"|excluded from|exclusion reason"
 )
 
 
