@@ -7,6 +7,8 @@ from django.core import mail
 from django.test import Client
 from django.urls import reverse
 
+from trials.models import User
+from trials.services import passwords
 from trials.services.passwords import MAX_REQUESTS, MAX_REQUESTS_PER_ADDRESS, reset_secret
 from trials.services.people import create_token
 from trials.sign_in import MAX_GUESSES, key_of, network_of
@@ -148,6 +150,19 @@ def test_a_session_alone_cannot_change_the_address_or_guess_the_password(manager
     for _ in range(MAX_GUESSES):
         manager.post("/account/", change | {"old_password": "wrong"})
     assert "Too many" in manager.post("/account/", change | {"old_password": "right"}).text
+
+
+def test_setting_an_address_does_not_undo_a_reset_made_meanwhile(people, monkeypatch):
+    user, check = people.manager, passwords.require_password
+
+    def checked_and_then_reset(*given):
+        check(*given)
+        passwords.reset_password(user=User.objects.get(pk=user.pk), password="a new long one")
+
+    monkeypatch.setattr(passwords, "require_password", checked_and_then_reset)
+    passwords.set_email(user=user, email="m@example.org", password="right")
+    user.refresh_from_db()
+    assert (user.email, user.check_password("a new long one")) == ("m@example.org", True)
 
 
 def test_tokens_are_listed_for_their_owner_only(api, client, people):

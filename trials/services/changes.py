@@ -65,10 +65,10 @@ def amended(record: M, values: Mapping[str, Any], reason: str, *, settled: bool 
     return record
 
 
-def saved(record: M) -> M:
+def saved(record: M, only: str = "") -> M:
     with _told():
         record.full_clean()
-    record.save()
+    record.save(update_fields=[only] if only else None)
     return record
 
 

@@ -123,4 +123,5 @@ def set_email(*, user: User, email: str, password: str) -> None:
     """Whoever sets the address can take the account, so being signed in is not enough."""
     require_password(user, password)
     user.email = email
-    saved(user)
+    # Saving all of it would undo a reset of the password that was made meanwhile.
+    saved(user, only="email")
