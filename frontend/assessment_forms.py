@@ -7,7 +7,7 @@ from django import forms
 from frontend.forms import DayForm, NumberField
 from trials import eppo
 from trials.models import Assessment, Trial
-from trials.variables import COMMON, Kind, listed
+from trials.variables import COMMON, Kind, values_and_labels
 
 # Each with the fields that it shows.
 SCALES = {
@@ -108,7 +108,7 @@ def assessment_from(values: dict[str, Any]) -> dict[str, Any]:
         case "steps":
             return {"step": 0} | given
         case "listed":
-            numbers, labels = listed(lines)
+            numbers, labels = values_and_labels(lines)
             return given | {"values": numbers, "labels": labels}
         case "count":
             return given | {"minimum": 0, "whole": True}

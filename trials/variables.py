@@ -102,8 +102,8 @@ class Scale:
         return None
 
 
-def listed(lines: list[str]) -> tuple[tuple[float, ...], tuple[str, ...]]:
-    """The values and the labels of lines such as “13” or “1 = Healthy”."""
+def values_and_labels(lines: list[str]) -> tuple[tuple[float, ...], tuple[str, ...]]:
+    """Of lines such as “13” or “1 = Healthy”."""
     if len(lines) == 1:
         lines = re.split(r"\s*(?:;|,\s)\s*", lines[0])
     values: list[float] = []

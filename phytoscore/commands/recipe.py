@@ -5,14 +5,14 @@ from pathlib import Path
 
 import click
 
-from phytoscore.commands.options import FOLDER, json_option, print_json, progress
+from phytoscore.commands.options import FOLDER, OUT_FOLDER, json_option, print_json, progress
 from trials.errors import InputError
 
 
 @click.command("recipe")
 @click.argument("kind", type=click.Choice(["detector", "damage"]))
 @click.argument("sources", type=FOLDER)
-@click.option("--out", required=True, type=click.Path(file_okay=False, path_type=Path),
+@click.option("--out", required=True, type=OUT_FOLDER,
               help="A new folder for the dataset.")  # fmt: skip
 @click.option("--share", default=1.0, show_default=True, type=click.FloatRange(0, 10),
               help="Its size, against that of the shipped model's.")  # fmt: skip

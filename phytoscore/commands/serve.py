@@ -7,9 +7,7 @@ from pathlib import Path
 
 import click
 
-from phytoscore.commands.options import data_option, json_option, print_json
-
-PEM = click.Path(exists=True, dir_okay=False, path_type=Path)
+from phytoscore.commands.options import FILE, data_option, json_option, print_json
 
 
 @click.command("serve")
@@ -22,8 +20,8 @@ PEM = click.Path(exists=True, dir_okay=False, path_type=Path)
     metavar="[ADDRESS]",
     help="Serve the local network over HTTPS, at this machine's address or at the one given.",
 )
-@click.option("--cert", type=PEM, help="Your own certificate, with its chain, as PEM.")
-@click.option("--key", type=PEM, help="Its private key, if that is a file of its own.")
+@click.option("--cert", type=FILE, help="Your own certificate, with its chain, as PEM.")
+@click.option("--key", type=FILE, help="Its private key, if that is a file of its own.")
 @click.option("--demo", is_flag=True, help="Add three rendered trials, and open the browser.")
 @json_option
 def command(

@@ -6,7 +6,7 @@ from pathlib import Path
 
 import click
 
-from phytoscore.commands.options import T, json_option, print_json, progress
+from phytoscore.commands.options import OUT_FOLDER, T, json_option, print_json, progress
 from trials.errors import InputError
 
 COLUMNS = ["image", "plot", "block", "treatment", "species", "x0", "y0", "x1", "y1", "damage"]
@@ -24,7 +24,7 @@ def command() -> None:
 
 
 @command.command()
-@click.option("--out", required=True, type=click.Path(file_okay=False, path_type=Path))
+@click.option("--out", required=True, type=OUT_FOLDER)
 @click.option("--seed", default=1, show_default=True, type=click.IntRange(0))
 @click.option("--units", default=20, show_default=True, type=click.IntRange(1, 500),
               help="Plots, in blocks of five treatments.")  # fmt: skip
@@ -67,7 +67,7 @@ def field(out: Path, seed: int, units: int, width: int, plants: int | None, as_j
 
 
 @command.command()
-@click.option("--out", required=True, type=click.Path(file_okay=False, path_type=Path))
+@click.option("--out", required=True, type=OUT_FOLDER)
 @click.option("--seed", default=1, show_default=True, type=click.IntRange(0))
 @click.option("--units", default=12, show_default=True,
               help="Pots, in blocks of four doses. Twelve take 20 photos.")  # fmt: skip

@@ -10,7 +10,7 @@ from trials.selectors.rating import walk
 from trials.selectors.scores import results_of
 from trials.services.assessments import add_assessment
 from trials.services.scores import Entry, record_scores
-from trials.variables import COMMON, Scale, listed
+from trials.variables import COMMON, Scale, values_and_labels
 
 
 def test_the_common_scales_are_sound():
@@ -45,7 +45,7 @@ def test_a_scale_that_contradicts_itself_is_refused(fields, message):
 def test_a_list_that_could_be_one_decimal_is_not_guessed_at():
     for lines in (["0,13"], ["0,13,38"], ["Healthy", "Dead"]):
         with pytest.raises(InputError):
-            listed(lines)
+            values_and_labels(lines)
 
 
 @pytest.mark.parametrize(

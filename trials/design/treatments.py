@@ -1,7 +1,7 @@
 """What is applied: treatments, the products mixed in them, and their rates."""
 
 import math
-from collections.abc import Collection, Mapping, Sequence
+from collections.abc import Collection, Iterable, Mapping, Sequence
 from dataclasses import dataclass, replace
 from typing import Any, Self
 
@@ -111,6 +111,12 @@ def checked_treatments(
             raise InputError(f"Two treatments are called “{name}”. Add the rate to each name.")
         seen.add(name.casefold())
     return checked
+
+
+def units_in(treatments: Iterable[TreatmentPlan]) -> set[str]:
+    """Those of their rates, and of their ingredients' contents."""
+    doses = [dose for treatment in treatments for dose in treatment.products]
+    return {d.rate_unit for d in doses} | {i.unit for d in doses for i in d.ingredients}
 
 
 def with_control(

@@ -12,7 +12,7 @@ from trials.design.factors import checked_factors
 from trials.design.layout import MAX_TREATMENTS, new_seed
 from trials.design.plan import Plan
 from trials.design.recognition import Placed, recognise, settled
-from trials.design.treatments import TreatmentPlan, checked_treatments, with_control
+from trials.design.treatments import TreatmentPlan, checked_treatments, units_in, with_control
 from trials.eppo import TARGETS, code_named, search
 from trials.errors import InputError
 from trials.models import Application, Membership, Role, Timing, Trial, Unit, User
@@ -79,8 +79,7 @@ def create_trial_from_layout(
         raise InputError(f"The layout has treatment {min(unknown)}, which is not in the list.")
     if len(used) > MAX_TREATMENTS:
         raise InputError(f"There are {len(used)} treatments; the limit is {MAX_TREATMENTS}.")
-    doses = [dose for treatment in treatments.values() for dose in treatment.products]
-    own_units = {d.rate_unit for d in doses} | {i.unit for d in doses for i in d.ingredients}
+    own_units = units_in(treatments.values())
     checked = checked_treatments({n: treatments[n] for n in sorted(used)}, "A", own_units)
     levels = {number: treatment.levels for number, treatment in checked.items()}
     details["factors"] = checked_factors("", factors, levels.values())

@@ -8,7 +8,7 @@ from trials.access import require
 from trials.design.factors import checked_factors, grouped
 from trials.design.kinds import KINDS
 from trials.design.recognition import recognise
-from trials.design.treatments import TreatmentPlan, checked_treatments
+from trials.design.treatments import TreatmentPlan, checked_treatments, units_in
 from trials.errors import InputError
 from trials.models import Component, Treatment, Trial, User
 from trials.selectors.layout import placed_units
@@ -52,8 +52,7 @@ def rewrite_treatments(
     """Sets the trial's `factors` and `design` too, and leaves saving it to the caller."""
     rows = {row.number: row for row in trial.treatments.prefetch_related("components")}
     before = {number: row.as_plan() for number, row in rows.items()}
-    doses = [dose for plan in before.values() for dose in plan.products]
-    units = {d.rate_unit for d in doses} | {i.unit for d in doses for i in d.ingredients}
+    units = units_in(before.values())
     plans = checked_treatments(plans, [each.name for each in trial.applications.all()], units)
     numbers = {row.name: number for number, row in rows.items()}
     for number, plan in plans.items():
@@ -62,14 +61,14 @@ def rewrite_treatments(
                 f"“{plan.name}” is treatment {numbers[plan.name]}. "
                 "Keep it in its place, or it would get another treatment's plots."
             )
-    _refactor(trial, plans, factors, was=before)
+    _set_factors(trial, plans, factors, was=before)
     Treatment.objects.bulk_update([_filled(rows[n], plan) for n, plan in plans.items()], FIELDS)
     changed = [(rows[n], plan) for n, plan in plans.items() if plan.products != before[n].products]
     trial.components.filter(treatment__in=[row for row, _ in changed]).delete()
     _add_components(changed)
 
 
-def _refactor(
+def _set_factors(
     trial: Trial,
     plans: Mapping[int, TreatmentPlan],
     factors: Sequence[str],
