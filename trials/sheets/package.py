@@ -32,10 +32,15 @@ def percent_styles(package: ZipFile) -> set[str]:
     formats = BUILT_IN_PERCENT_FORMATS | {
         own.get("numFmtId", "")
         for own in styles.iterfind("{*}numFmts/{*}numFmt")
-        if "%" in re.sub(r'"[^"]*"|[\\_*].', "", own.get("formatCode", ""))
+        if shows_percent(own.get("formatCode", ""))
     }
     used = styles.iterfind("{*}cellXfs/{*}xf")
     return {str(number) for number, style in enumerate(used) if style.get("numFmtId") in formats}
+
+
+def shows_percent(number_format: str) -> bool:
+    """A sign that is quoted or escaped is only printed, and multiplies nothing."""
+    return "%" in re.sub(r'"[^"]*"|[\\_*].', "", number_format)
 
 
 def attribute(attributes: str, name: str) -> str:

@@ -42,6 +42,7 @@ def sheets_of(data: bytes) -> list[dict[str, Any]]:
     is_xlsx = zipped is not None and package.WORKBOOK in zipped.namelist()
     parts = package.sheet_parts(zipped) if zipped and is_xlsx else {}
     percent = package.percent_styles(zipped) if zipped and is_xlsx else set()
+    xls = None if zipped else _xls_with_percent(data)
     tells_merges = is_xlsx or zipped is None
     sheets, cells = [], 0
     for about in workbook.sheets_metadata:
@@ -54,6 +55,8 @@ def sheets_of(data: bytes) -> list[dict[str, Any]]:
         rows: list[list[Any]] = sheet.to_python(skip_empty_area=False, preserve_errors=True)
         if zipped and about.name in parts:
             _as_shown(rows, zipped.read(parts[about.name]).decode(), percent)
+        elif xls:
+            _xls_as_shown(rows, about.name, *xls)
         records = ((line, list(map(_plain, row))) for line, row in enumerate(rows, 1))
         sheets.append(
             {
@@ -78,6 +81,36 @@ def _as_shown(rows: list[list[Any]], xml: str, percent: set[str]) -> None:
                     rows[line - 1][column] = UNCALCULATED
                 elif type(value := rows[line - 1][column]) in (int, float):
                     rows[line - 1][column] = float(_percent(value))
+
+
+def _xls_with_percent(data: bytes) -> tuple[Any, set[int]] | None:
+    """The book and its styles that show percent, if it has any. Calamine tells no formats."""
+    import xlrd
+
+    book = xlrd.open_workbook(
+        file_contents=data,
+        logfile=sys.stderr,
+        formatting_info=True,
+        on_demand=True,
+        ragged_rows=True,
+        ignore_workbook_corruption=True,
+    )
+    percent = {
+        style.xf_index
+        for style in book.xf_list
+        if not style.is_style
+        and package.shows_percent(book.format_map[style.format_key].format_str or "")
+    }
+    return (book, percent) if percent else None
+
+
+def _xls_as_shown(rows: list[list[Any]], name: str, book: Any, percent: set[int]) -> None:
+    sheet = book.sheet_by_name(name)
+    for line, row in enumerate(rows):
+        for column, value in enumerate(row):
+            if type(value) in (int, float) and sheet.cell_xf_index(line, column) in percent:
+                row[column] = float(_percent(value))
+    book.unload_sheet(name)
 
 
 def _ods_as_shown(zipped: ZipFile) -> bytes:

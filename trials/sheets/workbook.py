@@ -46,9 +46,9 @@ def is_workbook(data: bytes) -> bool:
 
 
 def hides_percent(data: bytes) -> bool:
-    """Of a workbook that has been read: whether it is binary, and so gives a shown 15% as 0.15."""
+    """Of a workbook that has been read: whether it gives a shown 15% as 0.15, as XLSB does."""
     if not data.startswith(b"PK"):
-        return is_workbook(data)
+        return False
     return {package.WORKBOOK, package.ODS_CONTENT}.isdisjoint(ZipFile(io.BytesIO(data)).namelist())
 
 

@@ -187,6 +187,18 @@ def test_ods_percentages_are_read_as_shown():
     assert read(ods(rows)).warnings == ()
 
 
+def test_what_may_be_percentages_is_told_where_the_formats_are_not_read():
+    usual = zipfile.ZipFile(io.BytesIO(workbook(Data=[["plot", "damage"], [1, 0.15], [2, 0.5]])))
+    file = io.BytesIO()
+    with zipfile.ZipFile(file, "w") as other:
+        for name in usual.namelist():
+            part = usual.read(name).replace(b"workbook.xml", b"book.xml")
+            other.writestr(name.replace("workbook.xml", "book.xml"), part)
+    assert "read as 0.15 to 0.5. If its cells show" in str(read(file.getvalue()).warnings[0])
+    table = read_observations(io.BytesIO(file.getvalue()), Columns("damage", "plot"))
+    assert "a hundredth" in table.notes[-1]
+
+
 def test_a_shell_warns_that_its_mixtures_have_no_timings():
     [warning] = layout_of(read(shell())).warnings
     assert "each product of treatment 3" in warning.message

@@ -4,7 +4,6 @@ import io
 
 import pytest
 
-from trials.sheets.content import Choices
 from trials.sheets.observations import Columns, read_observations
 from trials.sheets.reading import read_sheet
 from trials.sheets.telling import reading_json
@@ -158,12 +157,18 @@ def test_a_fieldhub_lattice(read):
     assert some(units["2236"], "site treatment row column") == ("KOLDA", "G-24", 6, 18)
 
 
-def test_what_may_be_percentages_in_an_xls_file_is_told(shared):
+def test_xls_percentages_are_read_as_shown(shared):
     data = (shared / "sheets/breedbase/trial_layout_example.xls").read_bytes()
-    choices = Choices(columns={"col_number": "scores"})
-    assert read_sheet(data, choices).warnings == ()
+
+    def values(data):
+        table = read_observations(io.BytesIO(data), Columns("col_number", "accession_name"))
+        return {each.value for each in table.observations}
+
     # A cell's style and packed number: each 1 becomes 15 hundredths.
     data = data.replace(bytes.fromhex("0f00 06000000"), bytes.fromhex("0f00 3f000000"))
-    assert "read as 0.15 to 2. If its cells show" in str(read_sheet(data, choices).warnings[0])
-    table = read_observations(io.BytesIO(data), Columns("col_number", "accession_name"))
-    assert "a hundredth" in table.notes[-1]
+    assert values(data) == {0.15, 2}
+    # That style's number format, from General to 0%.
+    data = data.replace(
+        bytes.fromhex("e0001400 0000 a400 01"), bytes.fromhex("e0001400 0000 0900 01")
+    )
+    assert values(data) == {15, 200}
