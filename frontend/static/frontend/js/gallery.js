@@ -11,26 +11,25 @@ const WORDS = { not_crop: "weed", unclear: "skip" };
 
 // Scores wait here until the server has them, so a closed tab or a dead spot loses none.
 const OUTBOX = `gallery ${document.body.dataset.user} ${url}`;
-const outbox = JSON.parse(localStorage.getItem(OUTBOX) ?? "[]");
-const keep = () => (outbox.length ? localStorage.setItem(OUTBOX, JSON.stringify(outbox)) : localStorage.removeItem(OUTBOX));
+const outbox = () => JSON.parse(localStorage.getItem(OUTBOX) ?? "[]");
+const keep = (scores) => (scores.length ? localStorage.setItem(OUTBOX, JSON.stringify(scores)) : localStorage.removeItem(OUTBOX));
 
 const queue = [];
 const history = [];
 const met = new Set();
-let scored, typed = "", shown, fetching, sending, exhausted, offline;
+let scored, typed = "", shown, fetching, exhausted, offline;
 
-async function send() {
-  if (sending) return;
-  sending = true;
-  while (outbox.length) {
-    const { id, said } = outbox[0];
+// Tabs share the outbox, and take turns to send it.
+const send = () => navigator.locks.request(OUTBOX, sendAll);
+
+async function sendAll() {
+  while (outbox().length) {
+    const [{ id, said }] = outbox();
     const request = () => call(said ? "PUT" : "DELETE", scoreUrl.replace("/0/", `/${id}/`), said);
     await insist(request, waitFor).catch((error) => showProblem(`A score was not saved. ${error.message}`));
     offline = null;
-    outbox.shift();
-    keep();
+    keep(outbox().slice(1));
   }
-  sending = false;
   tell();
 }
 
@@ -42,7 +41,7 @@ function waitFor(error) {
 async function refill() {
   if (fetching || exhausted || queue.length > AHEAD) return;
   fetching = true;
-  const waiting = () => [...queue, ...outbox].slice(0, MOST_WAITING).map(({ id }) => ["waiting", id]);
+  const waiting = () => [...queue, ...outbox()].slice(0, MOST_WAITING).map(({ id }) => ["waiting", id]);
   try {
     const batch = await insist(() => call("GET", `${url}?${new URLSearchParams(waiting())}`), waitFor);
     offline = null;
@@ -81,7 +80,7 @@ function tell() {
   const done = scored ?? 0;
   const count = done < enough ? `${done} of ${enough} scored` : `${done} scored, enough to teach`;
   byId("bar").value = done;
-  byId("tally").textContent = offline ? `${offline} ${outbox.length} not sent yet.` : count;
+  byId("tally").textContent = offline ? `${offline} ${outbox().length} not sent yet.` : count;
   byId("typed").value = `${typed} %`;
   byId("typed").hidden = !typed;
   const last = history.at(-1)?.said;
@@ -91,8 +90,7 @@ function tell() {
 
 function record(plant, said) {
   typed = "";
-  outbox.push({ id: plant.id, said });
-  keep();
+  keep([...outbox(), { id: plant.id, said }]);
   send();
   show();
 }
@@ -148,6 +146,6 @@ document.addEventListener("keydown", (event) => {
   if (!event.repeat) act();
 });
 
-addEventListener("beforeunload", (event) => outbox.length && event.preventDefault());
+addEventListener("beforeunload", (event) => outbox().length && event.preventDefault());
 await send();
 show();

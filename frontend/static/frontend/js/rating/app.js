@@ -3,7 +3,7 @@
 import { currentAccount } from "./database.js";
 import { button, byId, h, hasMouse, showProblem } from "./dom.js";
 import { Grid } from "./grid.js";
-import { dayName, home } from "./home.js";
+import { dayName, daysAfter, home } from "./home.js";
 import { Ledger } from "./ledger.js";
 import { Sheet } from "./sheet.js";
 import { showStatus, signInUrl } from "./status.js";
@@ -43,7 +43,7 @@ function present(sheet, name) {
     },
     ".quiet",
   );
-  const [{ date, daa }] = assessments;
+  const [{ date }] = assessments;
   const day = h("a.back", { href: `/trials/${kit.id}/` }, "Back to the trial");
   const count = () => {
     progress.value = cells.filter((cell) => sheet.scoreAt(cell)).length;
@@ -57,7 +57,7 @@ function present(sheet, name) {
   const when = h(
     `small${isToday ? "" : ".other-day"}`,
     null,
-    `${isToday ? "Today" : dayName(date)} · ${daa} DAA`,
+    `${isToday ? "Today" : dayName(date)} · ${daysAfter(assessments[0])}`,
   );
   byId("place").replaceChildren(kit.title, when);
   open = { sheet, view, count };
@@ -133,6 +133,7 @@ async function start() {
     refresh();
   });
   addEventListener("online", refresh);
+  addEventListener("focus", () => open?.sheet.takeInDrafts().then(() => open?.view.paint()));
   document.addEventListener("visibilitychange", () =>
     document.hidden ? open?.view.leave?.() : refresh(),
   );

@@ -53,4 +53,14 @@ export class Database {
   put(key, value) {
     return this.change(["kept"], (store) => store.put(value, key));
   }
+
+  // Lets `change` alter what is kept, or else `blank`, with no other tab in between. Gives that.
+  revise(key, blank, change) {
+    return this.change(["kept"], async (store) => {
+      const value = (await result(store.get(key))) ?? blank;
+      change(value);
+      store.put(value, key);
+      return value;
+    });
+  }
 }

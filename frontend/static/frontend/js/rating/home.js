@@ -9,6 +9,10 @@ export const dayName = (date) =>
     timeZone: "UTC",
   });
 
+// A list that an earlier release kept on the device names no application.
+export const daysAfter = ({ daa, application = "A" }) =>
+  `${daa} ${application === "A" ? "DAA" : `DA-${application}`}`;
+
 let installation;
 addEventListener("beforeinstallprompt", (event) => (installation = event));
 
@@ -34,7 +38,7 @@ export async function home({ database }) {
     days.set(key, [...(days.get(key) ?? []), each]);
   }
   const cards = [...days.values()].map(async (assessments) => {
-    const [{ trial, trial_title, date, daa }] = assessments;
+    const [{ trial, trial_title, date }] = assessments;
     const kit = await database.get(`kit:${trial}`);
     const kept = assessments.every(({ id }) => kit?.assessments.some((each) => each.id === id));
     const link = (list, name, classes = "") =>
@@ -59,7 +63,7 @@ export async function home({ database }) {
       h(
         "p.muted",
         null,
-        `${dayName(date)} · ${daa} DAA `,
+        `${dayName(date)} · ${daysAfter(assessments[0])} `,
         h(
           `span.badge${kept ? "" : ".warn"}`,
           null,

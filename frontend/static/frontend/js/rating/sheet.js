@@ -39,6 +39,7 @@ const same = (a, b) => JSON.stringify(contentOf(a)) === JSON.stringify(contentOf
 export class Sheet {
   history = [];
   #undoing;
+  #revisions = 0;
   #unsaved = new Map();
 
   // `habits` are the rater's in this trial: the way of walking, the place, and unsaved drafts.
@@ -60,19 +61,30 @@ export class Sheet {
   }
 
   remember(changes) {
-    Object.assign(this.habits, changes);
-    return this.ledger.database.put(`habits:${this.kit.id}`, this.habits);
+    return this.#revise((habits) => Object.assign(habits, changes));
+  }
+
+  // Another tab may have the trial open, so only the change is written, and its drafts are taken in.
+  async #revise(change) {
+    const mine = ++this.#revisions;
+    change(this.habits);
+    const kept = await this.ledger.database.revise(`habits:${this.kit.id}`, { drafts: {} }, change);
+    if (mine === this.#revisions) this.habits.drafts = kept.drafts;
+  }
+
+  takeInDrafts() {
+    return this.#revise(() => {});
   }
 
   // What is typed or noted for a cell that has no score yet.
   draft(cell, changes) {
-    const { drafts } = this.habits;
     if (changes) {
-      drafts[cell.key] = { ...drafts[cell.key], ...changes };
-      if (!Object.values(drafts[cell.key]).some(Boolean)) delete drafts[cell.key];
-      this.remember();
+      this.#revise(({ drafts }) => {
+        drafts[cell.key] = { ...drafts[cell.key], ...changes };
+        if (!Object.values(drafts[cell.key]).some(Boolean)) delete drafts[cell.key];
+      });
     }
-    return drafts[cell.key] ?? {};
+    return this.habits.drafts[cell.key] ?? {};
   }
 
   scoreAt(cell) {
@@ -157,8 +169,7 @@ export class Sheet {
       );
       if (!reason) return false;
     }
-    for (const [cell] of pairs) delete this.habits.drafts[cell.key];
-    this.remember();
+    this.#revise(({ drafts }) => pairs.forEach(([cell]) => delete drafts[cell.key]));
     if (!changes.length) return true;
     const refused = changes
       .map(({ cell }) => this.ledger.at(cell.key).record)
