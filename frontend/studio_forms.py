@@ -81,6 +81,10 @@ class UploadForm(Form):
             ),
         }
 
+    def clean(self) -> dict[str, Any]:
+        given = self.cleaned_data
+        return given | {"file_name": given["file"].name} if "file" in given else given
+
 
 class DatasetUploadForm(UploadForm):
     suggestions = {"crops": eppo.suggestions("crop")}

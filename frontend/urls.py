@@ -5,6 +5,8 @@ from frontend import exchange_urls, phygen_urls, studio_urls, teaching_urls, tra
 from frontend.views import (
     account,
     assessments,
+    audit,
+    corrections,
     exports,
     health,
     home,
@@ -42,7 +44,9 @@ urlpatterns = [
     *protocols.urlpatterns,
     *layout.urlpatterns,
     *records.urlpatterns,
+    *corrections.urlpatterns,
     *signing.urlpatterns,
+    path("trials/<int:pk>/audit/", audit.audit_trail, name="audit"),
     *people.urlpatterns,
     *paper.urlpatterns,
     *exports.urlpatterns,

@@ -1,13 +1,6 @@
 from django.urls import path
 
-from frontend import (
-    editor_urls,
-    exchange_urls,
-    phygen_urls,
-    studio_urls,
-    teaching_urls,
-    tracking_urls,
-)
+from frontend import exchange_urls, phygen_urls, studio_urls, teaching_urls, tracking_urls
 from frontend.api import (
     assessments,
     audit,
@@ -21,6 +14,7 @@ from frontend.api import (
     outlines,
     paper,
     passwords,
+    photo_views,
     photos,
     planning,
     plants,
@@ -76,6 +70,9 @@ ENDPOINTS = (
     ("photos/<int:pk>/file/<size>", photos.PhotoFile, "photo-file"),
     ("photos/<int:pk>/plants", plants.PhotoPlants, "plants"),
     ("photos/<int:pk>/accept", plants.AcceptPhoto, "accept"),
+    ("photos/<int:pk>/copy-frame", plants.CopyFrame, "copy-frame"),
+    ("photos/<int:pk>/full-size", photo_views.FullSize, "full-size"),
+    ("photos/<int:pk>/damage-seen", photo_views.DamageSeen, "damage-seen"),
     ("planning", planning.Plan, "plan"),
     ("planning/cameras", planning.Cameras, "cameras"),
     ("planning/targets.pdf", planning.TargetSheets, "target-sheets"),
@@ -119,7 +116,6 @@ ENDPOINTS = (
     ("measurement-sets/<int:pk>/predictors.csv", measurements.SetPredictors, "set-predictors"),
     ("measurements/<int:pk>/strokes", measurements.MaskStrokes, "strokes"),
     ("measurements/<int:pk>/pictures/<name>", measurements.PotPicture, "pot-picture"),
-    *editor_urls.ENDPOINTS,
     *phygen_urls.ENDPOINTS,
     *studio_urls.ENDPOINTS,
     *teaching_urls.ENDPOINTS,

@@ -1,7 +1,7 @@
 """What the pages share."""
 
 from collections.abc import Callable
-from typing import Any, cast
+from typing import Any, TypeVar, cast
 
 from django.forms import BaseForm
 from django.http import HttpRequest, HttpResponse
@@ -11,6 +11,8 @@ from trials.access import Rights, read_only, require
 from trials.errors import InputError
 from trials.models import Trial, User
 from trials.selectors.signing import signed_version
+
+T = TypeVar("T")
 
 
 def user_of(request: HttpRequest) -> User:
@@ -38,24 +40,32 @@ def form_page(
     return filled_form(request, form, save, template, **context)
 
 
-def edit_page(
+def manager_page(
     request: HttpRequest,
-    record: Any,
+    trial: Trial,
     form_class: type[BaseForm],
-    update: Callable[..., object],
+    service: Callable[..., T],
     *,
-    then: str,
+    then: str | Callable[[T], str],
     **context: Any,
 ) -> HttpResponse:
-    """A manager's form for a record of a trial. `update` takes the user and the form's values."""
+    """A form for a trial's managers. `service` takes the user and the form's values.
+
+    `then` is the next address, or gives it for what the service has made.
+    """
     user = user_of(request)
-    require(user, record.trial, "manage")
+    require(user, trial, "manage")
 
     def save(**values: Any) -> str:
-        update(user=user, **values)
-        return then
+        made = service(user=user, **values)
+        return then if isinstance(then, str) else then(made)
 
-    return form_page(request, form_class, save, initial=vars(record), trial=record.trial, **context)
+    return form_page(request, form_class, save, trial=trial, **context)
+
+
+def edit_page(request: HttpRequest, record: Any, *args: Any, **context: Any) -> HttpResponse:
+    """A `manager_page` that starts from a record of the trial."""
+    return manager_page(request, record.trial, *args, initial=vars(record), **context)
 
 
 def filled_form(

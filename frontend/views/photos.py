@@ -12,7 +12,7 @@ from django.urls import reverse
 
 from frontend.api.plants import annotations_json
 from frontend.forms import EditPhotoDayForm, PhotoDayForm
-from frontend.views.base import edit_page, form_page, trial_context, user_of
+from frontend.views.base import edit_page, manager_page, trial_context, user_of
 from frontend.views.measuring import measuring_steps
 from imaging.cameras.limits import MAX_BYTES, SUFFIXES
 from imaging.models import Capture, PhotoSet
@@ -42,17 +42,18 @@ TO_REVIEW = ("proposed", "changed")
 
 
 def new_photo_set(request: HttpRequest, pk: int) -> HttpResponse:
-    user = user_of(request)
-    trial = find(user, Trial, pk)
-    require(user, trial, "manage")
-
-    def save(**values: Any) -> str:
-        return reverse("photo-set", args=[add_photo_set(user=user, trial=trial, **values).pk])
-
-    page = {"trial": trial, "heading": "When were the photos taken?", "button": "Go on to upload"}
+    trial = find(user_of(request), Trial, pk)
     last = trial.photo_sets.last()
-    initial = {"date": trial.today(), "kind": request.GET.get("kind") or (last and last.kind)}
-    return form_page(request, PhotoDayForm, save, initial=initial, **page)
+    return manager_page(
+        request,
+        trial,
+        PhotoDayForm,
+        partial(add_photo_set, trial=trial),
+        then=lambda day: reverse("photo-set", args=[day.pk]),
+        initial={"date": trial.today(), "kind": request.GET.get("kind") or (last and last.kind)},
+        heading="When were the photos taken?",
+        button="Go on to upload",
+    )
 
 
 def edit_photo_set(request: HttpRequest, pk: int) -> HttpResponse:

@@ -9,7 +9,7 @@ from django.shortcuts import render
 from django.urls import path, reverse
 
 from frontend import plan_forms as forms
-from frontend.views.base import form_page, trial_context, user_of
+from frontend.views.base import manager_page, trial_context, user_of
 from trials.access import find, require
 from trials.models import Application, Deviation, Trial
 from trials.selectors.records import attachments_of, conditions_of, sections
@@ -88,14 +88,8 @@ def _form(
     service: Callable[..., object],
     page: dict[str, Any],
 ) -> HttpResponse:
-    user, back = user_of(request), reverse("records", args=[trial.pk])
-    require(user, trial, "manage")
-
-    def save(**values: Any) -> str:
-        service(user=user, **values)
-        return back
-
-    return form_page(request, form, save, trial=trial, back=back, **page)
+    back = reverse("records", args=[trial.pk])
+    return manager_page(request, trial, form, service, then=back, back=back, **page)
 
 
 urlpatterns = [

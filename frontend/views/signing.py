@@ -1,6 +1,6 @@
-"""Correct and exclude, then sign, and amend."""
+"""Sign a trial, and amend it."""
 
-import uuid
+from functools import partial
 from typing import Any
 
 from django.contrib import messages
@@ -9,9 +9,8 @@ from django.http import HttpRequest, HttpResponse
 from django.shortcuts import redirect, render
 from django.urls import path, reverse
 
-from frontend.signing_forms import CorrectionForm, ExclusionForm, ReasonForm, SignatureForm
-from frontend.views.audit import audit_trail
-from frontend.views.base import form_page, user_of
+from frontend.signing_forms import ReasonForm, SignatureForm
+from frontend.views.base import manager_page, user_of
 from imaging.models import PhotoSet, Survey
 from models_ml.checklist import checklist, gaps_in
 from models_ml.models import ProposalSet
@@ -23,8 +22,6 @@ from trials.models import (
     Assessment,
     Conditions,
     Deviation,
-    Exclusion,
-    Score,
     Signature,
     Treatment,
     Trial,
@@ -34,8 +31,6 @@ from trials.selectors.audit import chain_head
 from trials.selectors.exclusions import exclusions_of
 from trials.selectors.signing import meanings_open_to, signed_version, versions_of
 from trials.services.amendments import amend
-from trials.services.corrections import correct_score
-from trials.services.exclusions import exclude_plot, undo_exclusion
 
 PAGES_OF_TRIAL = {Trial: "edit-trial", Conditions: "conditions", Treatment: "treatments"}
 PAGES = {
@@ -112,81 +107,21 @@ def _mending_page(trial: Trial, about: Model | None) -> str:
 
 
 def amendment(request: HttpRequest, pk: int) -> HttpResponse:
-    user = user_of(request)
-    trial = find(user, Trial, pk)
-    require(user, trial, "manage")
-
-    def save(reason: str) -> str:
-        amend(user=user, trial=trial, reason=reason)
-        return reverse("trial", args=[pk])
-
-    page: dict[str, Any] = {"trial": trial, "heading": "Amend the trial", "button": "Reopen"}
-    page["note"] = (
-        "This unlocks the scores and records. The signed version stays, with its files. "
-        "Exports say DRAFT until the next version is signed."
+    trial = find(user_of(request), Trial, pk)
+    return manager_page(
+        request,
+        trial,
+        ReasonForm,
+        partial(amend, trial=trial),
+        then=reverse("trial", args=[pk]),
+        heading="Amend the trial",
+        note="This unlocks the scores and records. The signed version stays, with its files. "
+        "Exports say DRAFT until the next version is signed.",
+        button="Reopen",
     )
-    return form_page(request, ReasonForm, save, **page)
-
-
-def correction(request: HttpRequest, pk: uuid.UUID) -> HttpResponse:
-    user = user_of(request)
-    score = find(user, Score, pk)
-    require(user, score.trial, "manage")
-
-    def save(**values: Any) -> str:
-        correct_score(user=user, score=score, **values)
-        return reverse("results", args=[score.assessment_id]) + f"#plot-{score.unit}"
-
-    page: dict[str, Any] = {"trial": score.trial, "heading": f"Correct plot {score.unit}"}
-    page["note"] = (
-        f"{score.assessment}: “{score}”, by {score.rater_name or score.reviewer}. "
-        "That score stays on record, struck through, and the new one names you."
-    )
-    initial = {"kind": score.assessment.variable.kind}
-    return form_page(request, CorrectionForm, save, initial=initial, **page)
-
-
-def new_exclusion(request: HttpRequest, pk: int) -> HttpResponse:
-    user = user_of(request)
-    trial = find(user, Trial, pk)
-    require(user, trial, "manage")
-
-    def save(**values: Any) -> str:
-        return _page_of(exclude_plot(user=user, trial=trial, **values))
-
-    page: dict[str, Any] = {"trial": trial, "heading": "Exclude a plot", "button": "Exclude"}
-    page["note"] = "Its scores stay on record, and no analysis or model fit uses them."
-    initial = request.GET.dict() | {"trial": trial}
-    return form_page(request, ExclusionForm, save, initial=initial, **page)
-
-
-def end_exclusion(request: HttpRequest, pk: int) -> HttpResponse:
-    user = user_of(request)
-    exclusion = find(user, Exclusion, pk)
-    require(user, exclusion.trial, "manage")
-
-    def save(reason: str) -> str:
-        return _page_of(undo_exclusion(user=user, exclusion=exclusion, reason=reason))
-
-    page: dict[str, Any] = {
-        "trial": exclusion.trial,
-        "heading": f"Take plot {exclusion.unit} back in",
-        "note": f"Excluded from {exclusion.assessment or 'the whole trial'}: {exclusion.reason}",
-    }
-    return form_page(request, ReasonForm, save, **page)
-
-
-def _page_of(exclusion: Exclusion) -> str:
-    if exclusion.assessment_id:
-        return reverse("results", args=[exclusion.assessment_id])
-    return reverse("signing", args=[exclusion.trial_id])
 
 
 urlpatterns = [
-    path("trials/<int:pk>/audit/", audit_trail, name="audit"),
     path("trials/<int:pk>/signing/", signing, name="signing"),
     path("trials/<int:pk>/amend/", amendment, name="amend"),
-    path("trials/<int:pk>/exclusions/new/", new_exclusion, name="new-exclusion"),
-    path("exclusions/<int:pk>/undo/", end_exclusion, name="undo-exclusion"),
-    path("scores/<uuid:pk>/correct/", correction, name="correct-score"),
 ]

@@ -1,10 +1,11 @@
 """The pages of datasets, training and model versions."""
 
 import json
+from collections.abc import Callable
 from typing import Any
 
 from django.core.paginator import Paginator
-from django.db.models import QuerySet
+from django.db.models import Model
 from django.http import HttpRequest, HttpResponse
 from django.shortcuts import render
 from django.urls import reverse
@@ -33,7 +34,6 @@ from models_ml.studio.selectors import (
 from trials.models import Trial, User
 
 PAGE = 30
-FORM = "frontend/studio/form.html"
 RECENT_JOBS = 8
 
 
@@ -133,12 +133,11 @@ def job_page(request: HttpRequest, pk: int) -> HttpResponse:
 
 
 def new_dataset(request: HttpRequest) -> HttpResponse:
-    user = user_of(request)
-    return filled_form(
+    return _form_of_trials(
         request,
-        DatasetForm(*_given(request), trials=_managed(user)),
-        lambda **values: _job_address(start_freezing(user=user, **values)),
-        FORM,
+        DatasetForm,
+        start_freezing,
+        "model-job",
         heading="New dataset from trials",
         note="It is a frozen copy, which later edits do not reach. It holds only what people "
         "have accepted or scored.",
@@ -147,16 +146,11 @@ def new_dataset(request: HttpRequest) -> HttpResponse:
 
 
 def dataset_upload(request: HttpRequest) -> HttpResponse:
-    user = user_of(request)
-
-    def save(file: Any, **values: Any) -> str:
-        return _job_address(upload_dataset(user=user, file=file, file_name=file.name, **values))
-
-    return filled_form(
+    return _form_of_trials(
         request,
-        DatasetUploadForm(*_given(request), trials=_managed(user)),
-        save,
-        FORM,
+        DatasetUploadForm,
+        upload_dataset,
+        "model-job",
         heading="Upload a dataset",
         note="For a detector: data.yaml, images/ and labels/, each with train/ and val/. For "
         "damage: images/, and labels.csv with image, damage, group and split. At most 200 MB.",
@@ -165,17 +159,11 @@ def dataset_upload(request: HttpRequest) -> HttpResponse:
 
 
 def version_upload(request: HttpRequest) -> HttpResponse:
-    user = user_of(request)
-
-    def save(file: Any, **values: Any) -> str:
-        version = upload_version(user=user, file=file, file_name=file.name, **values)
-        return reverse("model-version", args=[version.pk])
-
-    return filled_form(
+    return _form_of_trials(
         request,
-        UploadForm(*_given(request), trials=_managed(user)),
-        save,
-        FORM,
+        UploadForm,
+        upload_version,
+        "model-version",
         heading="Upload a model",
         note="A folder from “phytoscore train”, or one that was downloaded here: card.json, "
         "model.onnx and, to train it further, model.safetensors.",
@@ -194,20 +182,30 @@ def training_form(request: HttpRequest, pk: int) -> HttpResponse:
 
     def save(start: int | None, **values: Any) -> str:
         first = one(versions, start) if start else None
-        return _job_address(start_training(user=user, dataset=dataset, start=first, **values))
+        job = start_training(user=user, dataset=dataset, start=first, **values)
+        return reverse("model-job", args=[job.pk])
 
     form = TrainingForm(*_given(request), kind=dataset.kind, versions=versions, initial=initial)
     return filled_form(request, form, save, "frontend/studio/training.html", dataset=dataset)
 
 
-def _managed(user: User) -> QuerySet[Trial]:
+def _form_of_trials(
+    request: HttpRequest,
+    form_class: type[DatasetForm | UploadForm],
+    service: Callable[..., Model],
+    then: str,
+    **page: str,
+) -> HttpResponse:
+    """It offers the trials that the user manages. `then` names the page of what is made."""
+    user = user_of(request)
     require_manager(user)
-    return trials_where(user, "manage")
+
+    def save(**values: Any) -> str:
+        return reverse(then, args=[service(user=user, **values).pk])
+
+    form = form_class(*_given(request), trials=trials_where(user, "manage"))
+    return filled_form(request, form, save, "frontend/studio/form.html", **page)
 
 
 def _given(request: HttpRequest) -> tuple[Any, ...]:
     return (request.POST, request.FILES) if request.method == "POST" else ()
-
-
-def _job_address(job: StudioJob) -> str:
-    return reverse("model-job", args=[job.pk])

@@ -1,7 +1,6 @@
 """A survey's inputs and job, and the marking of its control points."""
 
 from functools import partial
-from typing import Any
 
 from django.contrib import messages
 from django.http import HttpRequest, HttpResponse
@@ -10,7 +9,7 @@ from django.urls import reverse
 
 from frontend.api.control import Sighting
 from frontend.forms import EditSurveyForm, SurveyForm
-from frontend.views.base import edit_page, form_page, trial_context, user_of
+from frontend.views.base import edit_page, manager_page, trial_context, user_of
 from frontend.views.measuring import measuring_steps
 from imaging.models import Survey, SurveyFile
 from imaging.selectors import (
@@ -30,15 +29,17 @@ from trials.models import Trial
 
 
 def new_survey(request: HttpRequest, pk: int) -> HttpResponse:
-    user = user_of(request)
-    trial = find(user, Trial, pk)
-    require(user, trial, "manage")
-
-    def save(**values: Any) -> str:
-        return reverse("survey", args=[add_survey(user=user, trial=trial, **values).pk])
-
-    page = {"trial": trial, "heading": "When was the survey made?", "button": "Go on to upload"}
-    return form_page(request, SurveyForm, save, initial={"date": trial.today()}, **page)
+    trial = find(user_of(request), Trial, pk)
+    return manager_page(
+        request,
+        trial,
+        SurveyForm,
+        partial(add_survey, trial=trial),
+        then=lambda survey: reverse("survey", args=[survey.pk]),
+        initial={"date": trial.today()},
+        heading="When was the survey made?",
+        button="Go on to upload",
+    )
 
 
 def edit_survey(request: HttpRequest, pk: int) -> HttpResponse:

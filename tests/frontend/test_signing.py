@@ -222,6 +222,21 @@ def test_a_managers_correction_stays_in_the_raters_line(api, people, assessment,
     assert results_of(people.manager, assessment).values["103"] == 45
 
 
+def test_the_pages_correct_exclude_take_back_and_amend(manager, people, trial, scores, quick):
+    def sent(name, record, **form):
+        return manager.post(reverse(name, args=[record.pk]), form | {"reason": "Why"}).url
+
+    results = reverse("results", args=[scores[2].assessment_id])
+    assert sent("correct-score", scores[2], value="4,5") == f"{results}#plot-103"
+    assert trial.scores.get(supersedes=scores[2]).value == 4.5
+    assert sent("new-exclusion", trial, plot="101", assessment=scores[2].assessment_id) == results
+    assert sent("undo-exclusion", trial.exclusions.get()) == results
+    assert trial.exclusions.get().undone_reason == "Why"
+    signed(people.manager, trial)
+    assert sent("amend", trial) == reverse("trial", args=[trial.pk])
+    assert trial.amendments.get().reason == "Why"
+
+
 def test_the_trail_is_told_in_words_and_filtered(api, people, trial, scores):
     api("post", f"scores/{scores[2].pk}/correction", {"value": 40, "reason": "=A slip"}, 201)
     update_trial(user=people.manager, trial=trial, objective="Another", reason="Reworded")
