@@ -164,11 +164,11 @@ def test_xls_percentages_are_read_as_shown(shared):
         table = read_observations(io.BytesIO(data), Columns("col_number", "accession_name"))
         return {each.value for each in table.observations}
 
-    # A cell's style and packed number: each 1 becomes 15 hundredths.
-    data = data.replace(bytes.fromhex("0f00 06000000"), bytes.fromhex("0f00 3f000000"))
+    # Below the header: a cell's style and packed number, where each 1 becomes 15 hundredths.
+    header, first, rest = data.partition(bytes.fromhex("bd00 3000 0100"))
+    rest = rest.replace(bytes.fromhex("0f00 06000000"), bytes.fromhex("0f00 3f000000"))
+    data = header + first + rest
     assert values(data) == {0.15, 2}
     # That style's number format, from General to 0%.
-    data = data.replace(
-        bytes.fromhex("e0001400 0000 a400 01"), bytes.fromhex("e0001400 0000 0900 01")
-    )
+    data = data.replace(bytes.fromhex("1400 0000 a400 01"), bytes.fromhex("1400 0000 0900 01"))
     assert values(data) == {15, 200}
