@@ -311,3 +311,27 @@ def test_the_grid_takes_keys_and_a_paste_and_keeps_what_is_refused(server, field
     expect(page.locator("#sync")).to_have_text("All synced")
     page.keyboard.type("5")
     expect(page.get_by_label("Plot 103, sample 1")).to_have_value("15")
+
+
+def test_two_tabs_keep_each_others_unsaved_notes(field, sign_in):
+    def note(tab, text):
+        tap(tab, "Note")
+        tab.get_by_role("textbox", name="Note").fill(text)
+        tap(tab, "Save the note")
+        expect(tab.locator(".remarks")).to_contain_text(text)
+        tab.evaluate(OCCUPY_DISK)
+
+    address = f"/rate/#{field().assessment}"
+    first = sign_in(phone=True)
+    take_along(first, address)
+    second = first.context.new_page()
+    take_along(second, address)
+    note(first, "Slugs")
+    tap(second, "Next")
+    note(second, "Hares")
+    first.evaluate("dispatchEvent(new Event('focus'))")
+    tap(first, "Next")
+    expect(first.locator(".remarks")).to_contain_text("Hares")
+    reload(second)
+    tap(second, "Previous")
+    expect(second.locator(".remarks")).to_contain_text("Slugs")
