@@ -1,6 +1,5 @@
 """A model is a folder: `model.onnx` to score with, `card.json` to say what it is good for."""
 
-import hashlib
 import json
 from dataclasses import asdict, dataclass, field
 from pathlib import Path
@@ -8,6 +7,7 @@ from typing import Any
 
 from trials.crops import ALL_PLANTS, WEED, describe
 from trials.errors import InputError
+from trials.hashes import file_hash
 
 SHIPPED = Path(__file__).with_name("weights")
 
@@ -66,4 +66,4 @@ def read_card(folder: Path) -> Card:
 
 
 def weights_hash(folder: Path) -> str:
-    return hashlib.sha256((folder / "model.onnx").read_bytes()).hexdigest()
+    return file_hash(folder / "model.onnx")

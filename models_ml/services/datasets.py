@@ -19,9 +19,10 @@ from models_ml.studio import archives
 from models_ml.studio.jobs import Held, derived, kept_as, new_job, sent, workroom
 from models_ml.studio.selectors import FREEZING, named_in_request, require_manager
 from models_ml.studio.splits import split_plots
-from models_ml.studio.store import fetch_kept, hash_of, keep
+from models_ml.studio.store import fetch_kept, keep
 from trials.crops import ALL_PLANTS, WEED
 from trials.errors import InputError, check_size
+from trials.hashes import file_hash
 from trials.models import Trial, User
 from trials.scratch import fetch_to
 
@@ -214,7 +215,7 @@ def _freeze(held: Held, folder: Path, origins: Origins) -> None:
             for picture, caption in examples(everything, kind)
         ],
         marks={
-            split: [[hash_of(i.path)[:MARK_LENGTH], *origins.get(i.path, ())] for i in of_split]
+            split: [[file_hash(i.path)[:MARK_LENGTH], *origins.get(i.path, ())] for i in of_split]
             for split, of_split in images.items()
         },
         created_by=job.created_by,

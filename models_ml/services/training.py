@@ -19,10 +19,10 @@ from models_ml.services.versions import version_in
 from models_ml.studio.in_use import folder_of
 from models_ml.studio.jobs import Held, derived, new_job, sent, workroom
 from models_ml.studio.selectors import TRAINING, require_manager
-from models_ml.studio.store import hash_of
 from models_ml.studio.watching import Trainer
 from models_ml.training.settings import PRETRAINED, settings_for
 from trials.errors import ConflictError, InputError
+from trials.hashes import file_hash
 from trials.models import User
 from trials.scratch import fetch_to
 from trials.services.jobs import TakenAwayError
@@ -160,7 +160,7 @@ def _store_checkpoint(job: StudioJob, file: Path, fields: dict[str, Any]) -> Non
     name = f"organisations/{job.organisation_id}/checkpoints/{job.pk}-{file.name}"
     with file.open("rb") as content:
         default_storage.save(name, File(content))
-    new = {"name": name, "sha256": hash_of(file), "done": fields.get("done", job.done)}
+    new = {"name": name, "sha256": file_hash(file), "done": fields.get("done", job.done)}
     file.unlink()
     ours = StudioJob.objects.filter(pk=job.pk, attempt=job.attempt, removed_at=None)
     if ours.update(checkpoint=new, stalls=0):

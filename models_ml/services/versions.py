@@ -18,8 +18,9 @@ from models_ml.studio import archives
 from models_ml.studio.in_use import standing_promotions
 from models_ml.studio.jobs import as_name, derived, kept_as, workroom
 from models_ml.studio.selectors import is_first, require_manager, versions_of
-from models_ml.studio.store import hash_of, keep
+from models_ml.studio.store import keep
 from trials.errors import InputError
+from trials.hashes import file_hash
 from trials.models import User
 
 FILES = {"card.json": 2**20, "model.onnx": 400 * 2**20, "model.safetensors": 400 * 2**20}
@@ -43,7 +44,7 @@ def shipped_versions(user: User) -> dict[str, ModelVersion]:
 
 @cache
 def _shipped_files(kind: str) -> dict[str, str]:
-    return {name: hash_of(SHIPPED / kind / name) for name in FILES}
+    return {name: file_hash(SHIPPED / kind / name) for name in FILES}
 
 
 def version_in(folder: Path, user: User, name: str, origin: object) -> ModelVersion:

@@ -15,11 +15,6 @@ def stored_name(organisation_id: int, sha256: str) -> str:
     return f"organisations/{organisation_id}/{sha256[:2]}/{sha256}"
 
 
-def hash_of(path: Path) -> str:
-    with path.open("rb") as file:
-        return hashlib.file_digest(file, "sha256").hexdigest()
-
-
 def keep(organisation_id: int, content: Path | bytes) -> str:
     """Store a file before any row names it, and give its hash."""
     file: IO[bytes]
