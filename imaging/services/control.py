@@ -195,7 +195,7 @@ def load_control(file: SurveyFile, control: Control, *, replacing: Sequence[Surv
 
 def forget_file(file: SurveyFile) -> None:
     """Take out what a removed file gave, and bring back what it hid. Call within `changing`."""
-    from imaging.photogrammetry.control_files import UNNAMED
+    from imaging.photogrammetry.control_merging import UNNAMED
 
     def labels(rows: QuerySet[Any], field: str) -> set[str]:
         own = rows.filter(source=file).values_list(field, flat=True)
@@ -245,7 +245,7 @@ def _take_out(file: SurveyFile) -> None:
 
 def _in_survey_terms(file: SurveyFile, control: Control) -> Control:
     """In the projection of the points that stay, and with no unnamed point taken for another."""
-    from imaging.photogrammetry.control_files import UNNAMED, combined
+    from imaging.photogrammetry.control_merging import UNNAMED, combined
 
     present = control_in(inputs_of(file.survey, Reconstruction.Source.PHOTOS))
     given = {p.label.casefold() for p in control.points if not p.label.startswith(UNNAMED)}

@@ -102,7 +102,7 @@ def _fetch_files(job: Job, folder: Path, progress: Stages) -> None:
 def _from_photos(
     inputs: dict[str, Any], images: Path, out: Path, progress: Stages
 ) -> tuple[bool, str]:
-    from imaging.photogrammetry.control_files import combined
+    from imaging.photogrammetry.control_merging import combined
     from imaging.photogrammetry.pipeline import reconstruct
     from imaging.photogrammetry.planning import rig_from_json
 

@@ -1,4 +1,4 @@
-"""A reviewer corrects a photo's plants and its frame, and accepts them."""
+"""What changes a plot's digital scores: a photo's review, and a change of its plot."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass, replace

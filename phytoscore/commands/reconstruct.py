@@ -69,7 +69,8 @@ def command(
     if out.resolve().is_relative_to(images.resolve()):
         raise InputError("Give --out a folder outside that of the photos.")
 
-    from imaging.photogrammetry.control_files import combined, read_control
+    from imaging.photogrammetry.control_files import read_control
+    from imaging.photogrammetry.control_merging import combined
     from imaging.photogrammetry.pipeline import STAGES, reconstruct
     from imaging.photogrammetry.planning import read_rig
 

@@ -6,7 +6,8 @@ from hypothesis import strategies as st
 from rasterio.crs import CRS
 
 from imaging.photogrammetry.control import Control, ControlPoint, Distance, Mark
-from imaging.photogrammetry.control_files import combined, read_control
+from imaging.photogrammetry.control_files import read_control
+from imaging.photogrammetry.control_merging import combined
 from trials.errors import InputError
 
 POINTS = (ControlPoint("point 1", (1.234, 20.5, 0)), ControlPoint("point 2", (-3, 4.125, 0.35)))
