@@ -1,17 +1,33 @@
 import datetime as dt
+import gc
 import shutil
 from pathlib import Path
 from types import SimpleNamespace
 
 import pytest
 from django.conf import settings as django_settings
+from django.core.management import call_command
+from django.db import connections
 from hypothesis import settings
 
+from phytoscore.migrating import apply_migrations
 from phytoscore.running.postgres import ROLE, Cluster
+from phytoscore.running.web import YOUNG_OBJECTS
+from tests.once import run_folder
 from tests.servers import reachable_folder
 
 settings.register_profile("quick", derandomize=True, max_examples=40, deadline=None, database=None)
 settings.load_profile("quick")
+
+
+def pytest_configure():
+    run_folder()
+
+
+def pytest_collection_finish():
+    """As in the web server: the collector would otherwise walk all loaded code again and again."""
+    gc.freeze()
+    gc.set_threshold(YOUNG_OBJECTS)
 
 
 @pytest.fixture(scope="session")
@@ -24,14 +40,18 @@ def shared():
 
 
 @pytest.fixture(scope="session")
-def django_db_modify_db_settings():
+def django_db_setup(django_test_environment, django_db_blocker):
     """The tests get a cluster of their own, whatever DATABASE_URL says."""
     folder = reachable_folder()
     cluster = Cluster(folder / "postgres")
     cluster.start()
     place = {"HOST": str(cluster.socket_folder), "PORT": "", "USER": ROLE, "NAME": "postgres"}
     django_settings.DATABASES["default"].update(place)
+    with django_db_blocker.unblock():
+        apply_migrations()
+        call_command("migrate", verbosity=0)
     yield
+    connections.close_all()
     cluster.stop()
     shutil.rmtree(folder)
 
