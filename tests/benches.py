@@ -1,12 +1,9 @@
 """Small rendered benches, each made once in a run of the tests. Copy one before changing it."""
 
-import atexit
 import csv
 import json
-import shutil
-import tempfile
+import zlib
 from dataclasses import dataclass
-from functools import cache
 from pathlib import Path
 
 import cv2
@@ -15,6 +12,7 @@ import numpy as np
 from imaging.simulate.bench.output import render_bench
 from imaging.simulate.bench.overhead import render_overhead
 from imaging.simulate.bench.plan import Plan
+from tests.once import made_once
 
 
 @dataclass(frozen=True)
@@ -45,23 +43,16 @@ class Bench:
         return cv2.projectPoints(rays, np.zeros(3), np.zeros(3), matrix, distortion)[0][:, 0]
 
 
-@cache
 def small_bench(**changes):
     """Twelve pots in 12 photos of 1000 × 750. The changes are to fields of `Plan`."""
-    folder = _new_folder()
-    render_bench(Plan(**{"scale": 0.25, "strips": 3, "photos_per_strip": 4} | changes), folder)
-    return Bench(folder)
+    return _rendered(render_bench, {"scale": 0.25, "strips": 3, "photos_per_strip": 4} | changes)
 
 
-@cache
 def overhead_bench(**changes):
     """Twelve pots as an orthomosaic and a DSM in pixels of 1.6 mm, with a photo of each pot."""
-    folder = _new_folder()
-    render_overhead(Plan(**{"scale": 0.4, "colour_cards": True} | changes), folder)
-    return Bench(folder)
+    return _rendered(render_overhead, {"scale": 0.4, "colour_cards": True} | changes)
 
 
-def _new_folder():
-    folder = Path(tempfile.mkdtemp(prefix="bench-"))
-    atexit.register(shutil.rmtree, folder, ignore_errors=True)
-    return folder
+def _rendered(render, fields):
+    name = f"{render.__name__}-{zlib.crc32(repr(fields).encode())}"
+    return Bench(made_once(name, lambda folder: render(Plan(**fields), folder)))

@@ -43,6 +43,12 @@ def on_its_side(pixels, format, **options):
     return saved_as(np.rot90(pixels).copy(), format, exif=exif.tobytes(), **options)
 
 
+@cache
+def turned_heic():
+    """`rendered()` from a phone. Encoding it takes seconds."""
+    return on_its_side(rendered().pixels, "HEIF")
+
+
 def png_claiming(width, height):
     """A header with no pixels behind it."""
     return png_of(width, height, b"")

@@ -1,6 +1,5 @@
 import os
 import shutil
-import subprocess
 from pathlib import Path
 
 import pytest
@@ -14,24 +13,21 @@ expect.set_options(timeout=PATIENCE_MS)
 
 
 @pytest.fixture(scope="session")
-def first_started():
-    """A data folder to copy, since migrating a new database takes most of a start."""
+def server():
+    """Shared by the tests of one process, so each test makes trials of its own."""
     with Server() as server:
-        server.stop()
-        yield server.data
-
-
-@pytest.fixture(scope="module")
-def server(first_started):
-    server = Server()
-    subprocess.run(["cp", "-Rp", first_started, server.data], check=True)
-    with server:
         yield server
+
+
+@pytest.fixture(scope="session")
+def cookies():
+    """By user name. A password takes half a second to check, so each is typed only once."""
+    return {}
 
 
 @pytest.fixture(scope="module")
 def browser():
-    names = ("chromium", "chromium-browser", "google-chrome")
+    names = ("chromium-headless-shell", "chromium", "chromium-browser", "google-chrome")
     program = next(filter(None, map(shutil.which, names)), None)
     if program is None:
         pytest.skip("needs chromium on PATH")
@@ -40,7 +36,7 @@ def browser():
 
 
 @pytest.fixture
-def sign_in(browser, server):
+def sign_in(browser, server, cookies):
     """Gives a signed-in page. A script error, a blocked style or an outside request fails."""
     contexts, faults = [], []
 
@@ -52,12 +48,15 @@ def sign_in(browser, server):
         context.on("weberror", lambda error: faults.append(error.error))
         context.on("console", lambda line: "Security Policy" in line.text and faults.append(line))
         context.on("request", lambda sent: sent.url.startswith(server.url) or faults.append(sent))
+        context.add_cookies(cookies.get(username, []))
         page = context.new_page()
         page.goto("/")
-        page.get_by_label("User name").fill(username)
-        page.get_by_label("Password").fill(password)
-        page.get_by_role("button", name="Sign in").click()
-        page.wait_for_url("/")
+        if page.url != f"{server.url}/":
+            page.get_by_label("User name").fill(username)
+            page.get_by_label("Password").fill(password)
+            page.get_by_role("button", name="Sign in").click()
+            page.wait_for_url("/")
+            cookies[username] = context.cookies()
         return page
 
     yield open_page

@@ -4,7 +4,7 @@ import pytest
 from playwright.sync_api import expect
 
 from imaging.cameras.photos import encode_jpeg
-from tests.pictures import on_its_side, rendered
+from tests.pictures import rendered, turned_heic
 from tests.servers import eventually
 
 DAY = {"date": "2026-09-08"}
@@ -23,7 +23,7 @@ def photo_set(server, trial):
 
 @pytest.fixture
 def photo(server, photo_set):
-    file = {"photo": ("101.heic", on_its_side(rendered().pixels, "HEIF"))}
+    file = {"photo": ("101.heic", turned_heic())}
     photo = server.api("POST", f"photo-sets/{photo_set}/photos", files=file)
     job = server.api("POST", f"photo-sets/{photo_set}/score", json={})
     eventually(lambda: server.api("GET", f"jobs/{job['id']}")["status"] == "done")

@@ -8,7 +8,7 @@ import pytest
 
 from imaging.cameras.photos import encode_jpeg, read_photo
 from phytoscore.cli import COMMANDS
-from tests.pictures import on_its_side, rendered
+from tests.pictures import rendered, turned_heic
 from tests.servers import run, run_offline
 
 
@@ -16,7 +16,7 @@ from tests.servers import run, run_offline
 def folder(tmp_path):
     (tmp_path / "photos").mkdir()
     (tmp_path / "photos/участок 1.JPG").write_bytes(encode_jpeg(rendered().pixels))
-    (tmp_path / "photos/turned.heic").write_bytes(on_its_side(rendered().pixels, "HEIF"))
+    (tmp_path / "photos/turned.heic").write_bytes(turned_heic())
     return tmp_path / "photos"
 
 
