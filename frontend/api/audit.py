@@ -3,13 +3,13 @@
 from typing import Any
 
 from django.http import Http404, HttpResponse
-from drf_spectacular.types import OpenApiTypes
 from drf_spectacular.utils import OpenApiParameter, extend_schema
 from rest_framework import serializers
 from rest_framework.request import Request
 from rest_framework.response import Response
 
 from frontend.api.base import Endpoint, FileEndpoint, Shape, attached, text
+from frontend.api.media import ANY_FILE
 from trials.models import AuditEntry, Trial
 from trials.selectors.audit import first_broken_entry, trail
 from trials.selectors.audit_words import Told, told, trail_csv
@@ -94,7 +94,7 @@ class Chain(Endpoint):
 class AuditFile(FileEndpoint):
     @extend_schema(
         parameters=[OpenApiParameter("name", str, "path", enum=FILES), TrailFilter],
-        responses={(200, "application/octet-stream"): OpenApiTypes.BINARY},
+        responses=ANY_FILE,
     )
     def get(self, request: Request, pk: int, name: str) -> HttpResponse:
         """The filtered entries in words, as CSV; or the whole chain, for `phytoscore verify`."""

@@ -1,13 +1,13 @@
 """From a result's orthomosaic to reflectance."""
 
 from django.http import FileResponse, Http404
-from drf_spectacular.types import OpenApiTypes
 from drf_spectacular.utils import OpenApiParameter, extend_schema
 from rest_framework import serializers
 from rest_framework.request import Request
 from rest_framework.response import Response
 
 from frontend.api.base import Endpoint, FileEndpoint, Number, Shape, download, ring, shown
+from frontend.api.media import ANY_FILE
 from frontend.api.photos import JobOut
 from frontend.api.reconstructions import OfResult
 from imaging.models import Calibration
@@ -69,7 +69,7 @@ class Calibrations(OfResult):
 class CalibrationFile(FileEndpoint):
     @extend_schema(
         parameters=[OpenApiParameter("name", str, "path", enum=FILES)],
-        responses={(200, "application/octet-stream"): OpenApiTypes.BINARY},
+        responses=ANY_FILE,
     )
     def get(self, request: Request, pk: int, name: str) -> FileResponse:
         """The reflectance GeoTIFF, or the picture of where the panel was read."""

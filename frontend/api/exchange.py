@@ -1,7 +1,6 @@
 """A day's plants, to and from annotation programs."""
 
 from django.http import StreamingHttpResponse
-from drf_spectacular.types import OpenApiTypes
 from drf_spectacular.utils import extend_schema
 from rest_framework import serializers
 from rest_framework.parsers import MultiPartParser
@@ -9,6 +8,7 @@ from rest_framework.request import Request
 from rest_framework.response import Response
 
 from frontend.api.base import Endpoint, FileEndpoint, Shape, attached, file_name
+from frontend.api.media import ZIP
 from imaging.models import PhotoSet
 from models_ml.annotation_export import export_annotations
 from models_ml.exchange.records import DAMAGE, FORMATS, WRITTEN
@@ -27,7 +27,7 @@ class AnnotationExportOptions(Shape):
 class AnnotationExport(FileEndpoint):
     @extend_schema(
         parameters=[AnnotationExportOptions],
-        responses={(200, "application/zip"): OpenApiTypes.BINARY},
+        responses=ZIP,
     )
     def get(self, request: Request, pk: int) -> StreamingHttpResponse:
         """The day's boxes and damage as CVAT XML, COCO or YOLO."""

@@ -1,7 +1,6 @@
 """A trial's exports, and the logo that its report carries."""
 
 from django.http import Http404, HttpResponse, HttpResponseBase, StreamingHttpResponse
-from drf_spectacular.types import OpenApiTypes
 from drf_spectacular.utils import OpenApiParameter, extend_schema
 from rest_framework import serializers
 from rest_framework.parsers import MultiPartParser
@@ -9,6 +8,7 @@ from rest_framework.request import Request
 from rest_framework.response import Response
 
 from frontend.api.base import FileEndpoint, Shape, attached, attachment, file_name
+from frontend.api.media import ANY_FILE, a_file
 from imaging.services.logo import remove_logo, set_logo
 from models_ml.exports import export
 from trials.models import Trial
@@ -27,7 +27,7 @@ class ExportOptions(serializers.Serializer[dict[str, object]]):
 class Export(FileEndpoint):
     @extend_schema(
         parameters=[OpenApiParameter("name", str, "path", enum=EXPORTS), ExportOptions],
-        responses={(200, "application/octet-stream"): OpenApiTypes.BINARY},
+        responses=ANY_FILE,
     )
     def get(self, request: Request, pk: int, name: str) -> HttpResponseBase:
         """The report, tables, charts or archive. A signed version always gives the same bytes."""
@@ -48,7 +48,7 @@ class NewLogo(Shape):
 class OrganisationLogo(FileEndpoint):
     parser_classes = [MultiPartParser]
 
-    @extend_schema(responses={(200, "image/png"): OpenApiTypes.BINARY})
+    @extend_schema(responses=a_file("image/png"))
     def get(self, request: Request) -> HttpResponse:
         """Your organisation's logo, as its reports show it."""
         if (png := logo_of(self.user.organisation_id)) is None:

@@ -11,6 +11,7 @@ from rest_framework.response import Response
 
 from frontend.api.base import Endpoint, FileEndpoint, Number, Shape, attached, ring, shown
 from frontend.api.calibrations import bands_field
+from frontend.api.media import JPEG
 from frontend.api.photos import JobOut
 from imaging import measured
 from imaging.models import Measurement, MeasurementSet, PhotoSet, Survey
@@ -139,7 +140,7 @@ class PotPicture(FileEndpoint):
 
     @extend_schema(
         parameters=[OpenApiParameter("name", str, "path", enum=PICTURES)],
-        responses={(200, "image/jpeg"): OpenApiTypes.BINARY},
+        responses=JPEG,
     )
     def get(self, request: Request, pk: int, name: str) -> FileResponse:
         """The pot alone, plain or with its mask. The blind may see it, and it never changes."""

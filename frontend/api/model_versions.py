@@ -7,7 +7,8 @@ from rest_framework.request import Request
 from rest_framework.response import Response
 
 from frontend.api.base import Endpoint, FileEndpoint, Shape, attached
-from frontend.api.studio import JPEG, ZIP, ModelJobOut, Uploading, ZipUpload, ids, picture, zip_name
+from frontend.api.media import JPEG, ZIP
+from frontend.api.studio import ModelJobOut, Uploading, ZipUpload, ids, picture, zip_name
 from models_ml.models import ModelVersion, Promotion, Validation
 from models_ml.services import versions
 from models_ml.services.removing import remove_version

@@ -3,20 +3,18 @@
 from typing import Any
 
 from django.http import HttpResponse
-from drf_spectacular.types import OpenApiTypes
 from drf_spectacular.utils import extend_schema
 from rest_framework import serializers
 from rest_framework.request import Request
 from rest_framework.response import Response
 
 from frontend.api.base import Endpoint, FileEndpoint, Shape, attachment, file_name, text
+from frontend.api.media import PDF
 from trials.design.plan import MAX_ASSESSMENTS
 from trials.models import Trial
 from trials.reports.paper.labels import STOCKS
 from trials.reports.paper.sizes import PAPERS_MM
 from trials.selectors import paper
-
-A_PDF = {(200, "application/pdf"): OpenApiTypes.BINARY}
 
 
 class OnPaper(Shape):
@@ -60,7 +58,7 @@ class Printed(FileEndpoint):
 
 
 class BlindMap(Printed):
-    @extend_schema(parameters=[OnPaper], responses=A_PDF)
+    @extend_schema(parameters=[OnPaper], responses=PDF)
     def get(self, request: Request, pk: int) -> HttpResponse:
         """The map with no treatments."""
         trial, options = self.asked(OnPaper)
@@ -68,7 +66,7 @@ class BlindMap(Printed):
 
 
 class TreatmentMap(Printed):
-    @extend_schema(parameters=[OnPaper], responses=A_PDF)
+    @extend_schema(parameters=[OnPaper], responses=PDF)
     def get(self, request: Request, pk: int) -> HttpResponse:
         """The map with the treatments."""
         trial, options = self.asked(OnPaper)
@@ -76,7 +74,7 @@ class TreatmentMap(Printed):
 
 
 class Labels(Printed):
-    @extend_schema(parameters=[LabelOptions], responses=A_PDF)
+    @extend_schema(parameters=[LabelOptions], responses=PDF)
     def get(self, request: Request, pk: int) -> HttpResponse:
         """Blind labels with QR codes, in walking order from the plot `first` to `last`."""
         trial, options = self.asked(LabelOptions)
@@ -84,7 +82,7 @@ class Labels(Printed):
 
 
 class RatingSheets(Printed):
-    @extend_schema(parameters=[RatingOptions], responses=A_PDF)
+    @extend_schema(parameters=[RatingOptions], responses=PDF)
     def get(self, request: Request, pk: int) -> HttpResponse:
         """Blind sheets with columns for each `assessment` id, or else with unnamed ones."""
         trial, options = self.asked(RatingOptions)
@@ -92,7 +90,7 @@ class RatingSheets(Printed):
 
 
 class SpraySheets(Printed):
-    @extend_schema(parameters=[SprayOptions], responses=A_PDF)
+    @extend_schema(parameters=[SprayOptions], responses=PDF)
     def get(self, request: Request, pk: int) -> HttpResponse:
         """The amounts for each mix, of one `application` or of all."""
         trial, options = self.asked(SprayOptions)

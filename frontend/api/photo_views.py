@@ -1,16 +1,14 @@
 """Pictures that are made for the editor when it asks."""
 
 from django.http import HttpResponse
-from drf_spectacular.types import OpenApiTypes
 from drf_spectacular.utils import OpenApiParameter, extend_schema
 from rest_framework.request import Request
 
 from frontend.api.base import FileEndpoint, kept
+from frontend.api.media import JPEG
 from frontend.api.plants import Version
 from imaging.models import Capture
 from models_ml.photo_views import damage_seen, full_size
-
-JPEG = {(200, "image/jpeg"): OpenApiTypes.BINARY}
 
 
 class FullSize(FileEndpoint):

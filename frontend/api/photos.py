@@ -2,7 +2,6 @@
 
 from django.core.files.storage import default_storage
 from django.http import FileResponse, Http404
-from drf_spectacular.types import OpenApiTypes
 from drf_spectacular.utils import OpenApiParameter, extend_schema
 from rest_framework import serializers
 from rest_framework.parsers import MultiPartParser
@@ -11,6 +10,7 @@ from rest_framework.response import Response
 
 from frontend.api.assessments import Day
 from frontend.api.base import Endpoint, FileEndpoint, Reason, Shape, download, kept, text
+from frontend.api.media import ANY_IMAGE
 from imaging.models import Capture, PhotoSet
 from imaging.selectors import MEASURING, jobs_of
 from imaging.services.photos import (
@@ -169,7 +169,7 @@ class PhotoFile(FileEndpoint):
 
     @extend_schema(
         parameters=[OpenApiParameter("size", str, "path", enum=SIZES)],
-        responses={(200, "image/*"): OpenApiTypes.BINARY},
+        responses=ANY_IMAGE,
     )
     def get(self, request: Request, pk: int, size: str) -> FileResponse:
         """An upright JPEG, or the original, whose name and tags are not for the blind."""

@@ -5,7 +5,6 @@ from typing import Any
 
 from django.http import FileResponse
 from django.utils.text import slugify
-from drf_spectacular.types import OpenApiTypes
 from drf_spectacular.utils import extend_schema
 from rest_framework import serializers
 from rest_framework.parsers import MultiPartParser
@@ -13,6 +12,7 @@ from rest_framework.request import Request
 from rest_framework.response import Response
 
 from frontend.api.base import Endpoint, FileEndpoint, Number, Shape, download, text
+from frontend.api.media import a_file
 from frontend.api.photos import JobOut
 from models_ml.fitted import disagreements, fitted_models, frozen_at_hand, model_in, points_of
 from models_ml.models import FittedModel, FrozenModel
@@ -171,7 +171,7 @@ class OneFrozenModel(Endpoint):
 
 
 class FrozenFile(FileEndpoint):
-    @extend_schema(responses={(200, "application/json"): OpenApiTypes.BINARY})
+    @extend_schema(responses=a_file("application/json"))
     def get(self, request: Request, pk: int) -> FileResponse:
         """The model's file, which `phytoscore phygen predict` reads too."""
         frozen = self.find(FrozenModel)

@@ -4,13 +4,13 @@ from dataclasses import asdict
 from typing import Any
 
 from django.http import HttpResponse
-from drf_spectacular.types import OpenApiTypes
 from drf_spectacular.utils import extend_schema
 from rest_framework import serializers
 from rest_framework.request import Request
 from rest_framework.response import Response
 
 from frontend.api.base import Endpoint, FileEndpoint, Number, Shape, attachment
+from frontend.api.media import PDF
 
 MAX_POSITIONS = 10_000
 FIGURES = (
@@ -115,7 +115,7 @@ class Sheets(Shape):
 
 
 class TargetSheets(FileEndpoint):
-    @extend_schema(parameters=[Sheets], responses={(200, "application/pdf"): OpenApiTypes.BINARY})
+    @extend_schema(parameters=[Sheets], responses=PDF)
     def get(self, request: Request) -> HttpResponse:
         """ArUco targets to print at their true size."""
         return target_sheets(**Sheets().run_validation(request.query_params))

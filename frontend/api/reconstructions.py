@@ -2,13 +2,13 @@
 
 from django.http import FileResponse, Http404, HttpResponse
 from django.shortcuts import get_object_or_404
-from drf_spectacular.types import OpenApiTypes
 from drf_spectacular.utils import OpenApiParameter, extend_schema
 from rest_framework import serializers
 from rest_framework.request import Request
 from rest_framework.response import Response
 
 from frontend.api.base import Endpoint, FileEndpoint, Number, Shape, download, kept, text
+from frontend.api.media import ANY_FILE, ANY_IMAGE
 from frontend.api.photos import JobOut
 from imaging.models import Product, Reconstruction, Survey
 from imaging.selectors import LAYERS, changes_since, layers_of, report_of, results_of
@@ -85,7 +85,7 @@ class OneReconstruction(OfResult):
 class ProductFile(OfResult):
     @extend_schema(
         parameters=[OpenApiParameter("name", str, "path", enum=PRODUCTS)],
-        responses={(200, "application/octet-stream"): OpenApiTypes.BINARY},
+        responses=ANY_FILE,
     )
     def get(self, request: Request, pk: int, name: str) -> FileResponse:
         """One of the result's files."""
@@ -104,7 +104,7 @@ class Tile(OfResult):
 
     @extend_schema(
         parameters=[OpenApiParameter("layer", str, "path", enum=list(LAYERS)), Stretch],
-        responses={(200, "image/*"): OpenApiTypes.BINARY},
+        responses=ANY_IMAGE,
     )
     def get(
         self, request: Request, pk: int, layer: str, level: int, column: int, row: int

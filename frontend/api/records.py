@@ -5,7 +5,6 @@ from typing import Any
 
 from django.db import models
 from django.http import FileResponse
-from drf_spectacular.types import OpenApiTypes
 from drf_spectacular.utils import extend_schema
 from rest_framework import serializers
 from rest_framework.parsers import MultiPartParser
@@ -13,6 +12,7 @@ from rest_framework.request import Request
 from rest_framework.response import Response
 
 from frontend.api.base import Endpoint, FileEndpoint, Number, Reason, Shape, download, text
+from frontend.api.media import ANY_FILE
 from trials.access import require
 from trials.models import Application, Attachment, Conditions, Deviation, Trial
 from trials.selectors.records import attachments_of, conditions_of
@@ -169,7 +169,7 @@ class Attachments(RecordEndpoint):
 
 
 class OneAttachment(FileEndpoint):
-    @extend_schema(responses={(200, "application/octet-stream"): OpenApiTypes.BINARY})
+    @extend_schema(responses=ANY_FILE)
     def get(self, request: Request, pk: int) -> FileResponse:
         """The file. A removed one can still be fetched by the id in the audit trail."""
         attachment = self.find(Attachment)

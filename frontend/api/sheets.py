@@ -3,7 +3,6 @@
 from typing import Any
 
 from django.http import Http404, HttpResponse, HttpResponseBase
-from drf_spectacular.types import OpenApiTypes
 from drf_spectacular.utils import OpenApiParameter, extend_schema
 from rest_framework import serializers
 from rest_framework.parsers import MultiPartParser
@@ -11,6 +10,7 @@ from rest_framework.request import Request
 from rest_framework.response import Response
 
 from frontend.api.base import Endpoint, FileEndpoint, Shape, attachment, download, file_name, text
+from frontend.api.media import ANY_FILE
 from trials.access import require
 from trials.design.kinds import RANDOMISED
 from trials.models import SheetImport, Trial
@@ -24,7 +24,6 @@ from trials.sheets.roles import ROLES
 from trials.sheets.table import read_bytes
 from trials.sheets.telling import problems_json, reading_json
 
-A_FILE = {(200, "application/octet-stream"): OpenApiTypes.BINARY}
 MAX_LISTED = 1000
 
 
@@ -163,7 +162,7 @@ class Imports(Endpoint):
 
 
 class ImportedFile(FileEndpoint):
-    @extend_schema(responses=A_FILE)
+    @extend_schema(responses=ANY_FILE)
     def get(self, request: Request, pk: int) -> HttpResponseBase:
         """The file as it was imported."""
         imported = self.find(SheetImport)
@@ -172,7 +171,7 @@ class ImportedFile(FileEndpoint):
 
 
 class FilledShell(FileEndpoint):
-    @extend_schema(responses=A_FILE)
+    @extend_schema(responses=ANY_FILE)
     def get(self, request: Request, pk: int) -> HttpResponse:
         """An imported ARM rating shell, with the trial's scores written in."""
         shell = self.find(SheetImport)
@@ -180,7 +179,9 @@ class FilledShell(FileEndpoint):
 
 
 class TrialFile(FileEndpoint):
-    @extend_schema(parameters=[OpenApiParameter("name", str, "path", enum=FILES)], responses=A_FILE)
+    @extend_schema(
+        parameters=[OpenApiParameter("name", str, "path", enum=FILES)], responses=ANY_FILE
+    )
     def get(self, request: Request, pk: int, name: str) -> HttpResponse:
         """The layout, the scores, or Field Book's field and trait files, which raters get too."""
         trial = self.find(Trial)

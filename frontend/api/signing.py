@@ -2,7 +2,6 @@
 
 from django.http import FileResponse
 from django.shortcuts import get_object_or_404
-from drf_spectacular.types import OpenApiTypes
 from drf_spectacular.utils import OpenApiParameter, extend_schema
 from rest_framework import serializers
 from rest_framework.request import Request
@@ -10,6 +9,7 @@ from rest_framework.response import Response
 
 from frontend.api.assessments import ScoreOut
 from frontend.api.base import Endpoint, FileEndpoint, Number, Shape, download, text
+from frontend.api.media import ANY_FILE
 from models_ml.checklist import checklist
 from models_ml.services.signing import sign
 from trials.access import require
@@ -183,7 +183,7 @@ class Signatures(Endpoint):
 class SignatureFile(FileEndpoint):
     @extend_schema(
         parameters=[OpenApiParameter("name", str, "path")],
-        responses={(200, "application/octet-stream"): OpenApiTypes.BINARY},
+        responses=ANY_FILE,
     )
     def get(self, request: Request, pk: int, name: str) -> FileResponse:
         """A file as it was made with this signature. Its bytes never change."""

@@ -4,13 +4,13 @@ from typing import Any
 
 from django.http import Http404, HttpResponse
 from django.urls import reverse
-from drf_spectacular.types import OpenApiTypes
 from drf_spectacular.utils import OpenApiParameter, extend_schema
 from rest_framework import serializers
 from rest_framework.request import Request
 from rest_framework.response import Response
 
 from frontend.api.base import Endpoint, FileEndpoint, Number, Shape, kept
+from frontend.api.media import JPEG
 from models_ml.gallery import (
     BATCH,
     SHOWN,
@@ -65,7 +65,7 @@ class SpecimenPicture(FileEndpoint):
 
     @extend_schema(
         parameters=[OpenApiParameter("size", str, "path", enum=list(SIZES_PX))],
-        responses={(200, "image/jpeg"): OpenApiTypes.BINARY},
+        responses=JPEG,
     )
     def get(self, request: Request, pk: int, size: str) -> HttpResponse:
         """One plant, with its surroundings dimmed."""

@@ -13,6 +13,7 @@ from rest_framework.request import Request
 from rest_framework.response import Response
 
 from frontend.api.base import Endpoint, FileEndpoint, Number, Shape, text
+from frontend.api.media import JPEG, ZIP
 from models_ml.models import Dataset, StudioJob, Validation
 from models_ml.models.studio import Network
 from models_ml.services import training
@@ -21,9 +22,6 @@ from models_ml.services.removing import discard_job, remove_dataset
 from models_ml.studio.selectors import datasets_of, jobs_of, named_in_request, one, versions_of
 from models_ml.studio.store import stored_name
 from models_ml.training.settings import BACKBONES, PRESETS
-
-ZIP = {(200, "application/zip"): OpenApiTypes.BINARY}
-JPEG = {(200, "image/jpeg"): OpenApiTypes.BINARY}
 
 
 def ids(**options: Any) -> serializers.ListField:

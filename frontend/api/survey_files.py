@@ -10,6 +10,7 @@ from rest_framework.request import Request
 from rest_framework.response import Response
 
 from frontend.api.base import Endpoint, FileEndpoint, Shape, download, kept, text
+from frontend.api.media import ANY_FILE, JPEG
 from imaging.models import Survey, SurveyFile
 from imaging.selectors import files_of
 from imaging.services.parts import MAX_PARTS, PartsMissingError, add_file_from_parts, store_part
@@ -101,7 +102,7 @@ class Part(Endpoint):
 
 
 class OneFile(FileEndpoint):
-    @extend_schema(responses={(200, "application/octet-stream"): OpenApiTypes.BINARY})
+    @extend_schema(responses=ANY_FILE)
     def get(self, request: Request, pk: int) -> FileResponse:
         """The file as it was uploaded."""
         file = self.find(SurveyFile.objects.select_related("asset"))
@@ -126,7 +127,7 @@ class Picture(FileEndpoint):
 
     @extend_schema(
         parameters=[OpenApiParameter("size", str, "path", enum=SIZES), Corner],
-        responses={(200, "image/jpeg"): OpenApiTypes.BINARY},
+        responses=JPEG,
     )
     def get(self, request: Request, pk: int, size: str) -> HttpResponseBase:
         """A photo as stored, ignoring EXIF rotation. A crop is 512 px from `left` and `top`."""
