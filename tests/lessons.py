@@ -6,7 +6,8 @@ from models_ml.lessons import DAMAGE, models_of
 from models_ml.models import Specimen
 from models_ml.selectors import plants_at
 from models_ml.services import teaching
-from models_ml.services.specimens import Study, mark_plant, score_plant, store_study
+from models_ml.services.specimens import mark_plant, score_plant
+from models_ml.services.studying import Study, store_study
 from models_ml.tasks import teach_trial
 from models_ml.teaching.descriptor import FEATURES
 

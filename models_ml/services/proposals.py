@@ -7,7 +7,7 @@ from models_ml.lessons import SPECIES, applied_lessons, models_of, searched_for
 from models_ml.models import AnnotationSet, Box
 from models_ml.selectors import SCORE_JOB, latest_job, unscored
 from models_ml.services.following import follow_lessons
-from models_ml.services.specimens import store_study, study
+from models_ml.services.studying import store_study, study
 from models_ml.specimens import annotated_photos
 from models_ml.studio.in_use import named, scorer_for
 from trials.access import require
