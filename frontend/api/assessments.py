@@ -181,8 +181,14 @@ class AssessmentResults(Endpoint):
         )
 
 
+class ChartOptions(Shape):
+    narrow = serializers.BooleanField(default=False, help_text="For a phone's width.")
+
+
 class Chart(FileEndpoint):
-    @extend_schema(responses={(200, "image/svg+xml"): OpenApiTypes.BINARY})
+    @extend_schema(
+        parameters=[ChartOptions], responses={(200, "image/svg+xml"): OpenApiTypes.BINARY}
+    )
     def get(self, request: Request, pk: int) -> HttpResponse:
         """The means with their intervals and letters."""
         from trials.reports.chart import means_chart
@@ -191,5 +197,6 @@ class Chart(FileEndpoint):
         results = results_of(self.user, assessment)
         if results.analysis is None:
             raise InputError(results.no_analysis)
-        chart = means_chart(results.analysis, assessment.title)
+        options = ChartOptions().run_validation(request.query_params)
+        chart = means_chart(results.analysis, assessment.title, **options)
         return HttpResponse(chart, content_type="image/svg+xml")

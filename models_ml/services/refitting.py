@@ -84,6 +84,9 @@ def _damage(trial: Trial, model: str, raters: list[int]) -> _Fitted:
         f"treatment. Agreement on those plants, which were chosen to span the range, in "
         f"{found.folds} folds by plot: {_in_words(after)}; before teaching, {_in_words(before)}."
     )
+    if not known:
+        # No job scored this crop's damage, so none has named the model's limits.
+        method = " ".join([method, *card.limits_for(canonical(trial.crop))])
     agreement = {"folds": found.folds, "before": asdict(before), "after": asdict(after)}
     content = {"formula": asdict(found.formula), "points": points}
     return _Fitted(content, len(ids), agreement, method)

@@ -132,9 +132,14 @@ def test_the_job_proposes_and_the_report_names_its_models(people, trial, photo_s
     assert values() == {}
     review.accept_all(user=people.reviewer, photo_set=photo_set)
     assert values()["Stand count"] == {"101": 12}
-    notes = " ".join(report_of(people.viewer, trial, report_notes).assessments[0].method_notes)
-    for fact in (weights_hash(SHIPPED / "detector"), weights_hash(SHIPPED / "damage"), "OpenVINO"):
-        assert fact in notes
+    assessments = report_of(people.viewer, trial, report_notes).assessments
+    damage, count = (" ".join(each.method_notes) for each in assessments)
+    for fact in (weights_hash(SHIPPED / "detector"), "charlock", "OpenVINO"):
+        assert fact in damage
+        assert fact in count
+    for fact in (weights_hash(SHIPPED / "damage"), "painted feeding"):
+        assert fact in damage
+        assert fact not in count
     job.refresh_from_db()
     assert job.summary["models"][0]["precision"] in ("bf16", "f16", "f32")
 

@@ -227,6 +227,7 @@ def test_an_unknown_crop_gets_its_stand_and_damage_and_so_do_later_photos(people
     assert stand == pytest.approx(dict.fromkeys(("101", "102", "103", "201"), 7), abs=2)
     assert harm["201"] == pytest.approx(15, abs=8)
     assert report_notes(digital(trial, "Insect damage"))[-2:] == (species.method, damage.method)
+    assert "learnt from painted feeding" in damage.method
 
     photo = trial.captures.get(unit__label="101")
     drawn = [*plants_of(photo), Plant((1, 1, 9, 9), "HELAN")]

@@ -14,7 +14,7 @@ def accounts(report: Report) -> dict[str, Any]:
     signed = report.signed
     return {
         "exclusions": Grid(
-            ("Plot", "From", "Reason", "Excluded by", "Taken in again"),
+            (report.unit_kind.capitalize(), "From", "Reason", "Excluded by", "Taken in again"),
             "lllll",
             tuple(
                 (
@@ -50,14 +50,14 @@ def accounts(report: Report) -> dict[str, Any]:
     }
 
 
-def exclusion_notes(assessment: Assessment, excluded: dict[str, str]) -> list[str]:
+def exclusion_notes(assessment: Assessment, excluded: dict[str, str], unit_kind: str) -> list[str]:
     """A reader sees what was left out, and so can judge it."""
     scored = defaultdict(list)
     for score in assessment.scores if excluded else ():
         if not score.superseded:
             scored[score.unit_label].append(written(score))
     return [
-        f"Plot {label} is excluded"
+        f"{unit_kind.capitalize()} {label} is excluded"
         + (f" (scored {', '.join(scored[label])})" if scored[label] else "")
         + f": {reason}"
         for label, reason in excluded.items()

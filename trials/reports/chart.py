@@ -22,6 +22,7 @@ from trials.reports.results import confidence
 from trials.stats.analysis import Analysis, Mean
 
 GAP = 16
+NARROW_WIDTH = 340
 MAX_NAME_WIDTH = 240
 MAX_LETTERS_WIDTH = 110
 BAR = "#9ccbb8"
@@ -38,11 +39,15 @@ class _Axis:
         return self.left + share * (self.right - self.left)
 
 
-def means_chart(analysis: Analysis, y_label: str, part: slice = slice(None)) -> str:
+def means_chart(
+    analysis: Analysis, y_label: str, part: slice = slice(None), *, narrow: bool = False
+) -> str:
     """Horizontal bars with confidence intervals, and each mean and its letters in figures.
 
-    `part` draws only some of the treatments, on the same scale as the rest.
+    `part` draws only some of the treatments, on the same scale as the rest. A `narrow` one
+    fits a phone, with each name above its bar.
     """
+    width = NARROW_WIDTH if narrow else WIDTH
     analysis = as_scored(analysis)
     places = decimals(analysis)
     means = analysis.means
@@ -50,20 +55,32 @@ def means_chart(analysis: Analysis, y_label: str, part: slice = slice(None)) -> 
     value_width = max(text_width("Mean"), *(text_width(fixed(mean.mean, places)) for mean in means))
     longest_letters = max(text_width(short_letters(mean.letters)) for mean in means)
     letters_width = min(MAX_LETTERS_WIDTH, longest_letters and max(longest_letters, 42))
-    letters_x = WIDTH - MARGIN - letters_width
+    letters_x = width - MARGIN - letters_width
     value_x = letters_x - GAP / 2
-    axis = _Axis(_ticks(means), MARGIN + name_width + GAP, value_x - value_width - GAP)
+    left = MARGIN + GAP + (0 if narrow else name_width)
+    axis = _Axis(_ticks(means), left, value_x - value_width - GAP)
 
     top = y = 26.0
     rows = []
     for mean in means[part]:
-        name = wrap(mean.treatment, name_width / FONT_SIZE + 0.01, max_lines=3)
+        room = width - left - MARGIN if narrow else name_width
+        name = wrap(mean.treatment, room / FONT_SIZE + 0.01, max_lines=3)
         letters = wrap(short_letters(mean.letters), MAX_LETTERS_WIDTH / FONT_SIZE, max_lines=99)
-        height = max(len(name), len(letters)) * LINE_HEIGHT + (9 if len(means) > 12 else 15)
+        if narrow:
+            above = len(name) * LINE_HEIGHT
+            # White behind the name keeps the grid from running through it.
+            label = (
+                f'<path d="M0 {y}H{width}v{above}H0z" fill="#fff"/>'
+                f"{text_lines(name, left, y + above / 2, 'start')}"
+            )
+            y, height = y + above, max(len(letters), 1) * LINE_HEIGHT + 9
+        else:
+            height = max(len(name), len(letters)) * LINE_HEIGHT + (9 if len(means) > 12 else 15)
+            label = text_lines(name, left - GAP, y + height / 2, "end")
         middle = y + height / 2
         rows += [
             f"<g><title>{xml(_description(mean, places))}</title>",
-            text_lines(name, axis.left - GAP, middle, "end"),
+            label,
             _bar(mean, axis, middle),
             text_lines([fixed(mean.mean, places)], value_x, middle, "end"),
             text_lines(letters, letters_x, middle, "start", 'font-weight="bold"'),
@@ -75,10 +92,10 @@ def means_chart(analysis: Analysis, y_label: str, part: slice = slice(None)) -> 
     has_intervals = any(mean.lower is not None for mean in means)
     intervals = f" with {confidence(analysis)} confidence intervals" if has_intervals else ""
     title = f"{y_label}: treatment means{intervals}"
-    caption = wrap(title, (WIDTH - 2 * MARGIN) / FONT_SIZE, max_lines=2)
+    caption = wrap(title, (width - 2 * MARGIN) / FONT_SIZE, max_lines=3 if narrow else 2)
     height_px = math.ceil(y + 30 + len(caption) * LINE_HEIGHT + MARGIN)
     half_caption = max(map(text_width, caption)) / 2 + MARGIN
-    caption_x = min(max((axis.left + axis.right) / 2, half_caption), WIDTH - half_caption)
+    caption_x = min(max((axis.left + axis.right) / 2, half_caption), width - half_caption)
     return svg(
         title,
         "; ".join(_description(mean, places) for mean in means[part]),
@@ -90,6 +107,7 @@ def means_chart(analysis: Analysis, y_label: str, part: slice = slice(None)) -> 
             *rows,
             text_lines(caption, caption_x, y + 30 + len(caption) * LINE_HEIGHT / 2, "middle"),
         ],
+        width,
     )
 
 

@@ -138,6 +138,7 @@ class Report:
     crop: str = ""
     target: str = ""
     design: str
+    unit_kind: str = "plot"
     caveat: str = ""
     factors: tuple[str, ...] = ()
     plan: Facts = ()

@@ -40,11 +40,13 @@ def report_pdf(report: Report) -> bytes:
 
 def _document(report: Report) -> dict[str, Any]:
     numbered = list(enumerate(report.assessments, 1))
-    generated = report.generated
+    generated, unit = report.generated, report.unit_kind.capitalize()
     return {
         "title": report.title,
         "organisation": report.organisation,
         "logo": report.logo,
+        "unit": report.unit_kind,
+        "has_models": any(each.method == "digital" for each in report.assessments),
         "rendered": report.rendered,
         "generated": {"year": generated.year, "month": generated.month, "day": generated.day},
         "details": _details(report),
@@ -64,13 +66,13 @@ def _document(report: Report) -> dict[str, Any]:
         "assessments": [_assessment(report, *each) for each in numbered],
         "raw_data": [_raw_data(report, numbered[s]) for s in _parts(numbered, RAW_DATA_COLUMNS)],
         "missing": Grid(
-            ("Assessment", "Plot", "Subsample", "Reason"), "llll", tuple(_missing(numbered))
+            ("Assessment", unit, "Subsample", "Reason"), "llll", tuple(_missing(numbered))
         ),
         "written": Grid(
-            ("Assessment", "Plot", "Score", "Note", "By"), "lllll", tuple(_written(numbered))
+            ("Assessment", unit, "Score", "Note", "By"), "lllll", tuple(_written(numbered))
         ),
         "corrections": Grid(
-            ("Assessment", "Plot", "Old", "New", "By", "Observed", "Reason"),
+            ("Assessment", unit, "Old", "New", "By", "Observed", "Reason"),
             "llrrlll",
             tuple(_corrections(numbered)),
         ),
@@ -163,12 +165,13 @@ def _circumstances(assessment: Assessment) -> list[str]:
 def _assessment(report: Report, number: int, assessment: Assessment) -> dict[str, Any]:
     analysis, quantity = assessment.analysis, assessment.quantity
     raters = sorted({score.rater for score in assessment.scores if score.rater})
+    subsamples = f"Subsamples in each {report.unit_kind}: {assessment.subsamples}."
     return {
         "number": number,
         "quantity": quantity,
         "circumstances": _circumstances(assessment),
         "results": analysis and _results(report, report.analysis_in_order(analysis), quantity),
-        "exclusions": exclusion_notes(assessment, report.excluded_from(number)),
+        "exclusions": exclusion_notes(assessment, report.excluded_from(number), report.unit_kind),
         "no_analysis": assessment.no_analysis,
         "map": list(_score_maps(report, assessment)) if analysis else [],
         "panels": [
@@ -178,7 +181,7 @@ def _assessment(report: Report, number: int, assessment: Assessment) -> dict[str
         "method_notes": [
             *([f"Scale: {assessment.scale}."] if assessment.scale else []),
             *([assessment.description] if assessment.description else []),
-            *([f"Subsamples in each plot: {assessment.subsamples}."] * (assessment.subsamples > 1)),
+            *([subsamples] * (assessment.subsamples > 1)),
             *([f"Scored by {', '.join(raters)}."] if raters else []),
             *assessment.method_notes,
         ],
@@ -194,20 +197,21 @@ def _score_maps(report: Report, assessment: Assessment) -> Iterator[dict[str, An
 
 
 def _results(report: Report, analysis: Analysis, quantity: str) -> dict[str, Any]:
-    parts, means = _parts(analysis.means, CHART_ROWS), means_grid(analysis)
+    unit_kind = report.unit_kind
+    parts, means = _parts(analysis.means, CHART_ROWS), means_grid(analysis, unit_kind=unit_kind)
     numbers = {each.name: str(each.number) for each in report.treatments}
     rows = tuple((numbers[row[0]], *row) for row in means.rows)
     means = Grid(("No.", *means.header), f"l{means.align}", rows)
     # Names that take several lines each would shrink the chart until nobody could read it.
     drawn = _by_number(analysis, numbers) if _has_long_names(report) else analysis
     return {
-        "figures": key_figures(analysis),
+        "figures": key_figures(analysis, unit_kind),
         "means": means,
         "widths": _widths(means),
-        "factors": [(each, _widths(each.means)) for each in factor_tables(analysis)],
+        "factors": [(each, _widths(each.means)) for each in factor_tables(analysis, unit_kind)],
         "note": analysis.note,
         "anova": anova_grid(analysis),
-        "remarks": list(remarks(analysis)),
+        "remarks": list(remarks(analysis, unit_kind)),
         "residuals": residuals_chart(analysis) if analysis.residuals else None,
         "charts": [means_chart(drawn, quantity, part) for part in parts],
     }

@@ -1,4 +1,6 @@
 #let report = json(bytes(sys.inputs.document))
+#let unit = report.unit
+#let Unit = upper(unit.first()) + unit.slice(1)
 
 #let ink = rgb("#17232b")
 #let muted = rgb("#55626b")
@@ -266,7 +268,7 @@
 )
 
 = Layout
-#lead[Each plot shows its treatment's number, then its label. Rows and columns are numbered at the
+#lead[Each #unit shows its treatment's number, then its label. Rows and columns are numbered at the
   edges.]
 #report.maps.map(layout-map).join()
 
@@ -274,7 +276,7 @@
 #if report.conditions.all(((_, pairs)) => pairs == ()) [Nothing is recorded.] else {
   for (name, pairs) in report.conditions {
     heading(level: 2, name)
-    if pairs == () [Not recorded.] else { record(pairs) }
+    if pairs == () [No details are recorded.] else { record(pairs) }
   }
 }
 
@@ -309,14 +311,14 @@
 ]
 
 = Statistical method
-Scores are averaged over raters and then over subsamples, so that each plot counts once. Each
+Scores are averaged over raters and then over subsamples, so that each #unit counts once. Each
 assessment is analysed by itself, by the model that the design calls for, with type III sums of
-squares. Its remarks name the test of means, and any transformation or use of ranks. Missing plots
+squares. Its remarks name the test of means, and any transformation or use of ranks. Missing #{unit}s
 are left out and not estimated. Means are least-squares means; their standard errors and intervals
 come from the mean square that their term is tested against. Pairs are compared by a two-sided
-test, whatever the outcome of the F test. A plot is suspect if its externally studentised residual
+test, whatever the outcome of the F test. A #unit is suspect if its externally studentised residual
 is significant at 5 % after Bonferroni's correction. An area under the curve is summed by trapezoids
-for each plot that has every date. DAA is days after application A, and DA-B days after application B.
+for each #unit that has every date. DAA is days after application A, and DA-B days after application B.
 
 #if report.assessments == () [
   = Assessments
@@ -351,6 +353,13 @@ for each plot that has every date. DAA is days after application A, and DA-B day
     == Residuals
     #image(bytes(results.residuals), format: "svg", alt: "Residuals by fitted value", width: 100%)
   ]
+  let length = assessment.method_notes.sum(default: "").len()
+  let method = if length > 0 {
+    block(breakable: length > 2500, above: 16pt)[
+      == Method
+      #text(size: 8pt, list(..assessment.method_notes))
+    ]
+  }
   // The residuals stand beside a narrow map, or else beside the notes on the method.
   let share = if assessment.map.len() == 1 { assessment.map.first().share } else { 1 }
   let beside(first, second, width) = block(
@@ -373,24 +382,19 @@ for each plot that has every date. DAA is days after application A, and DA-B day
     block(breakable: false, note(list(..results.remarks)))
     let charts = results.charts.map(svg => chart(svg, "Treatment means of " + assessment.quantity))
     let map = [
-      == Plot values on the layout
+      == #Unit values on the layout
       #lead(report.map_legend)
       #for (svg, share) in assessment.map {
-        image(bytes(svg), format: "svg", alt: "Plot values on the layout", width: share * 170mm)
+        image(bytes(svg), format: "svg", alt: Unit + " values on the layout", width: share * 170mm)
       }
     ]
     if share < 0.58 and residuals != none {
+      // A short method goes under the map, so that it is never alone on a page.
+      if length < 500 { (map, method) = (map + method, none) }
       (map, residuals) = (beside(map, residuals, calc.max(share * 170mm, 82mm)), none)
     }
     // A tall chart cannot be split, so the map fills the page on which the table ends.
     if results.means.rows.len() > 15 { map + charts.join() } else { charts.join() + map }
-  }
-  let length = assessment.method_notes.sum(default: "").len()
-  let method = if length > 0 {
-    block(breakable: length > 2500, above: 16pt)[
-      == Method
-      #text(size: 8pt, list(..assessment.method_notes))
-    ]
   }
   if residuals == none { method } else if length < 500 {
     beside(residuals, method, 85mm)
@@ -413,8 +417,8 @@ for each plot that has every date. DAA is days after application A, and DA-B day
 
 #if report.raw_data != () [
   #pagebreak(weak: true)
-  = Plot data
-  #lead[The values that were analysed, rounded and before any transformation. A dash is a plot with
+  = #Unit data
+  #lead[The values that were analysed, rounded and before any transformation. A dash is a #unit with
     no value, and “excl.” one that is excluded.]
   #for part in report.raw_data {
     table(
@@ -422,7 +426,7 @@ for each plot that has every date. DAA is days after application A, and DA-B day
       align: (x, _) => if x < 3 { left } else { right },
       inset: (x: 4pt, y: 3pt),
       table.header(
-        [*Treatment*], [*Block*], [*Plot*],
+        [*Treatment*], [*Block*], [*#Unit*],
         ..part.assessments.map(each => [
           *A#each.number* \
           #text(size: 7pt)[#each.quantity \ #text(fill: muted, circumstances(each))]
@@ -434,7 +438,7 @@ for each plot that has every date. DAA is days after application A, and DA-B day
 
   #if report.single_scores != () [
     = Single scores
-    #lead[Where a plot's value is a mean: each plot's label, and its scores in the order of the
+    #lead[Where a #unit's value is a mean: each #unit's label, and its scores in the order of the
       subsamples.]
     #for each in report.single_scores {
       heading(level: 2, each.heading)
@@ -463,10 +467,14 @@ for each plot that has every date. DAA is days after application A, and DA-B day
   #if report.corrections.rows == () [No score has been corrected.] else {
     grid-table(report.corrections, (auto, auto, auto, auto, 1fr, 21mm, 2fr))
   }
+  #if report.has_models {
+    block(note[A reviewer's changes to a model's proposals come before there is a score. Each digital
+      assessment's method tells of them.])
+  }
 ]
 
 = Exclusions
-#if report.exclusions.rows == () [No plot has been excluded.] else {
+#if report.exclusions.rows == () [No #unit has been excluded.] else {
   grid-table(report.exclusions, (auto, auto, 2fr, 1.3fr, 1.3fr))
 }
 

@@ -40,12 +40,12 @@ def confidence(analysis: Analysis) -> str:
     return f"{100 * (1 - analysis.alpha):g} %"
 
 
-def means_grid(analysis: Analysis, heading: str = "Treatment") -> Grid:
+def means_grid(analysis: Analysis, heading: str = "Treatment", unit_kind: str = "plot") -> Grid:
     """The mean and its interval are in the scores' unit, and the SE on the scale analysed."""
     scored, means = as_scored(analysis), analysis.means
     places, fine = decimals(scored), decimals(analysis)
     columns = {
-        "Plots": [str(mean.n) for mean in means],
+        f"{unit_kind.capitalize()}s": [str(mean.n) for mean in means],
         "Mean": [fixed(mean.mean, places) for mean in scored.means],
         "Group": [short_letters(mean.letters) for mean in scored.means],
     }
@@ -70,13 +70,14 @@ def means_grid(analysis: Analysis, heading: str = "Treatment") -> Grid:
     return Grid((heading, *columns), "lrrl".ljust(len(columns) + 1, "r"), tuple(rows))
 
 
-def factor_tables(analysis: Analysis) -> list[FactorTable]:
+def factor_tables(analysis: Analysis, unit_kind: str = "plot") -> list[FactorTable]:
     tables = []
     for factor in analysis.factors:
         alone = analysis.of_factor(factor)
         figures = (("p", probability(alone.treatment_row.p)), critical_difference(alone))
         summary = ", ".join(f"{name} {value}" for name, value in figures if value != ABSENT)
-        tables.append(FactorTable(factor.factor, means_grid(alone, factor.factor), summary))
+        means = means_grid(alone, factor.factor, unit_kind)
+        tables.append(FactorTable(factor.factor, means, summary))
     return tables
 
 
@@ -96,8 +97,8 @@ def anova_grid(analysis: Analysis) -> Grid:
     return Grid(("Source", "df", "Sum of squares", "Mean square", "F", "p"), "lrrrrr", rows)
 
 
-def key_figures(analysis: Analysis) -> list[tuple[str, str]]:
-    places = decimals(analysis)
+def key_figures(analysis: Analysis, unit_kind: str = "plot") -> list[tuple[str, str]]:
+    places, units = decimals(analysis), (f"{unit_kind.capitalize()}s", str(analysis.n))
     tests = [("Treatment p", analysis.treatment_row.p)]
     if analysis.factors:
         tests = [(f"{each.factor} p", analysis.row(each.factor).p) for each in analysis.factors]
@@ -106,11 +107,11 @@ def key_figures(analysis: Analysis) -> list[tuple[str, str]]:
         if test := analysis.rank_test:
             own = (f"{RANK_TESTS[test.method]} p", test.p)
             tests = [own, *tests] if analysis.factors else [own]
-        return [("Plots", str(analysis.n)), *((name, probability(p)) for name, p in tests)]
+        return [units, *((name, probability(p)) for name, p in tests)]
     # Combinations in a split-plot never have one: it depends on whether they share whole plots.
     difference = [] if analysis.design == "split-plot" else [critical_difference(analysis)]
     return [
-        ("Plots", str(analysis.n)),
+        units,
         ("Grand mean", fixed(analysis.grand_mean, places)),
         *difference,
         ("CV (%)", fixed(analysis.cv, 1)),
@@ -123,9 +124,9 @@ def critical_difference(analysis: Analysis) -> tuple[str, str]:
     return f"{name} ({100 * analysis.alpha:g} %)", fixed(value, decimals(analysis))
 
 
-def remarks(analysis: Analysis) -> Iterator[str]:
+def remarks(analysis: Analysis, unit_kind: str = "plot") -> Iterator[str]:
     """What a reader needs in order to judge the tables."""
-    yield from _setting_remarks(analysis)
+    yield from _setting_remarks(analysis, unit_kind)
     if analysis.assumptions is None:
         if analysis.different_pairs:
             yield marks_remark(analysis)
@@ -165,11 +166,11 @@ def remarks(analysis: Analysis) -> Iterator[str]:
     if analysis.transform != "rank":
         yield from _assumption_remarks(analysis.assumptions, analysis.alpha)
     for each in analysis.suspects[:10]:
-        where = f"Plot {each.unit}" if each.unit else "A plot"
+        where = f"{unit_kind.capitalize()} {each.unit}" if each.unit else f"A {unit_kind}"
         where += f" in block {each.block}" if each.block and not each.unit else ""
         yield (
             f"{where} ({each.treatment}) is suspect: its value, {significant(each.value)}, is far "
-            "from what the other plots predict. It is still in the analysis."
+            f"from what the other {unit_kind}s predict. It is still in the analysis."
         )
 
 
@@ -180,12 +181,12 @@ def marks_remark(analysis: Analysis) -> str:
     return f"Means that share a letter do not differ {by}."
 
 
-def _setting_remarks(analysis: Analysis) -> Iterator[str]:
+def _setting_remarks(analysis: Analysis, unit_kind: str) -> Iterator[str]:
     if analysis.transform == "rank":
         within = "within each block" if analysis.design == "rcb" else "over the whole trial"
         yield (
-            f"Plots are ranked {within}. The ANOVA, SE and comparisons are of those ranks, and "
-            "the means are plain means of the scores."
+            f"{unit_kind.capitalize()}s are ranked {within}. The ANOVA, SE and comparisons are of "
+            "those ranks, and the means are plain means of the scores."
         )
         if analysis.factors:
             yield "A test of interaction on ranks is only a rough guide."

@@ -1,8 +1,9 @@
 """A trial's report, gathered from the database."""
 
 from collections import defaultdict
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Iterator
 from importlib.metadata import version
+from typing import Any
 
 from trials.access import require
 from trials.crops import describe
@@ -17,6 +18,7 @@ from trials.selectors.layout import design_summary, layout_origin
 from trials.selectors.people import team
 from trials.selectors.records import attachments_of, conditions_of, plan_facts, sections
 from trials.services.changes import changing
+from trials.variables import DAMAGE
 
 NotesOf = Callable[[Assessment], tuple[str, ...]]
 
@@ -41,6 +43,7 @@ def report_of(user: User, trial: Trial, notes_of: NotesOf) -> content.Report:
             crop=describe(trial.crop),
             target=describe(trial.target),
             design=design_summary(trial, units),
+            unit_kind=trial.unit_kind,
             caveat=trial.kind.caveat,
             factors=tuple(trial.factors),
             plan=(("Layout", layout_origin(trial)), *plan_facts(trial)),
@@ -114,12 +117,22 @@ def method_notes(assessment: Assessment) -> tuple[str, ...]:
     evidence = assessment.scores.filter(successor=None).values_list("evidence", flat=True)
     photos = [photo for of_plot in evidence for photo in of_plot]
     jobs = Job.objects.filter(pk__in={photo["job"] for photo in photos})
-    lines = [line for job in jobs.only("summary") for line in job.summary["method"]]
+    of_damage = assessment.variable.scale == DAMAGE
+    lines = [line for job in jobs.only("summary") for line in _method(job.summary, of_damage)]
     if in_bulk := sum(photo["in_bulk"] for photo in photos):
         lines.append(
             f"{in_bulk} of the {len(photos)} photos were accepted in bulk, not one by one."
         )
     return *dict.fromkeys(lines), *agreement_notes(assessment)
+
+
+def _method(summary: dict[str, Any], of_damage: bool) -> Iterator[str]:
+    """A count owes nothing to the damage model, or to its limits."""
+    models = summary.get("models", [])
+    idle = [] if of_damage else [each for each in models if each["kind"] == "damage"]
+    for line in summary["method"]:
+        if not any(model["sha256"] in line or line in model["limits"] for model in idle):
+            yield line
 
 
 def _assessment(

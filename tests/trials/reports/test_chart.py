@@ -2,13 +2,13 @@ from xml.etree import ElementTree
 
 import pytest
 
-from trials.reports.chart import WIDTH, means_chart
+from trials.reports.chart import NARROW_WIDTH, WIDTH, means_chart
 from trials.stats.analysis import Observation, analyse
 
 
-def chart(label="Damage (%)", **treatments):
+def chart(label="Damage (%)", narrow=False, **treatments):
     observations = [Observation(name, v) for name, values in treatments.items() for v in values]
-    return ElementTree.fromstring(means_chart(analyse(observations, "crd"), label))
+    return ElementTree.fromstring(means_chart(analyse(observations, "crd"), label, narrow=narrow))
 
 
 def texts(svg):
@@ -45,3 +45,10 @@ def test_every_mean_is_drawn_inside_the_picture(scale):
     positions = [float(dot.get("cx")) for dot in svg.findall(".//{*}circle")]
     assert len(positions) == 30
     assert 0 < min(positions) <= max(positions) < WIDTH
+
+
+def test_a_narrow_chart_leaves_its_bars_most_of_a_phones_width():
+    svg = chart(narrow=True, **{"A product with a long name, 2 L/ha": [9, 9.1], "b": [1, 1.1]})
+    assert svg.get("width") == str(NARROW_WIDTH)
+    assert "A product with a long name, 2 L/ha" in texts(svg)
+    assert max(float(bar.get("width")) for bar in svg.findall("{*}g/{*}rect")) > NARROW_WIDTH / 2

@@ -1,7 +1,9 @@
+import re
 from dataclasses import replace
 
 from tests.pdfs import pages_of
 from trials.reports.pdf import report_pdf
+from trials.reports.score_map import LEGEND
 
 
 def pages(report):
@@ -87,3 +89,11 @@ def test_an_unfinished_trial_says_what_is_missing(make_report):
 
 def test_the_same_report_gives_the_same_bytes(make_report):
     assert report_pdf(make_report()) == report_pdf(make_report())
+
+
+def test_a_greenhouse_report_speaks_of_pots_and_no_method_has_a_page_to_itself(make_report):
+    for count in (4, 6):
+        report = make_report([f"Product {n}" for n in range(count)], assessments=1)
+        texts = pages(replace(report, unit_kind="pot"))
+        assert not re.findall(r".{30}\b[Pp]lots?\b", " ".join(texts).replace(LEGEND, ""))
+        assert all("Pot values" in text for text in texts if "Scored by" in text)
