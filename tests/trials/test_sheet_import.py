@@ -323,3 +323,16 @@ def test_a_named_design_outlives_the_respelling_of_a_level(people):
     ]
     set_treatments(user=people.manager, trial=made.trial, treatments=respelled)
     assert Trial.objects.get().design == "factorial"
+
+
+@pytest.mark.parametrize(
+    ("heading", "given", "kind"),
+    [("Pot no", "", "pot"), ("Plot", "", "plot"), ("Pot", "plot", "plot")],
+)
+def test_a_column_of_pots_suggests_a_greenhouse_trial(people, heading, given, kind):
+    data = f"{heading},treatment\n1,a\n2,b\n3,a\n4,b\n".encode()
+    file = {"name": "layout.csv", "data": data, "answers": Answers(), "store": False}
+    assert (
+        import_trial(user=people.manager, unit_kind=given, **file).new_plots[0].trial.unit_kind
+        == kind
+    )

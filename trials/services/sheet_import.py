@@ -98,6 +98,8 @@ def import_trial(
     [(part, facts)] = reading.parts.items()
     applied, layout = _application_dates(reading, facts), layout_of(reading)
     outcome.details = _details(name, part, facts, applied.get("A"), several=len(outcome.parts) > 1)
+    if any(c.role == "plot" and folded(c.heading).startswith("pot") for c in reading.columns):
+        outcome.details["unit_kind"] = Trial.UnitKind.POT
     outcome.details |= {key: value for key, value in details.items() if value}
     outcome.errors = outcome.errors or layout.errors
     outcome.warnings += layout.warnings

@@ -8,6 +8,7 @@ let file = null;
 let latest = 0;
 let stale = false;
 let storing = false;
+let placed = [];
 
 const typing = () => preview.contains(document.activeElement) && document.activeElement.matches("input");
 
@@ -15,7 +16,9 @@ const typing = () => preview.contains(document.activeElement) && document.active
 function answers() {
   const body = new FormData();
   body.set("time_zone", Intl.DateTimeFormat().resolvedOptions().timeZone);
-  for (const field of preview.querySelectorAll("[name]:not([data-suggested])")) {
+  // A preview with an error has no variables, and must not forget what was said of them.
+  if (byId("variables")) placed = [...byId("variables").querySelectorAll("[name]")];
+  for (const field of [...placed, ...preview.querySelectorAll("[name]:not([data-suggested])")]) {
     body.set(field.name, field.value);
   }
   return body;
@@ -57,6 +60,7 @@ async function send(body, store = false) {
 
 function startOver(sheet = "") {
   preview.replaceChildren();
+  placed = [];
   byId("verdict").hidden = true;
   const body = answers();
   body.set("sheet", sheet);
@@ -95,8 +99,13 @@ form.addEventListener("input", ({ target }) => {
   if ("startsOver" in target.dataset) startOver(target.value);
   else if (target.matches("select")) send(answers());
 });
+form.addEventListener("click", ({ target }) => {
+  if (target.id !== "skip-all") return;
+  for (const choice of byId("variables").querySelectorAll("select")) choice.value = "skip";
+  send(answers());
+});
 form.addEventListener("focusout", ({ relatedTarget }) => {
-  if (stale && !relatedTarget?.matches("input, select, #store")) send(answers());
+  if (stale && !relatedTarget?.matches("input, select, #store, #skip-all")) send(answers());
 });
 form.addEventListener("keydown", (event) => {
   if (event.key === "Enter" && typing()) document.activeElement.blur();
