@@ -47,7 +47,11 @@ def next_step(
         for day in photo_sets:
             of, plants = f"of {day_and_month(day.date)}", day.kind == PhotoSet.Kind.PLOTS
             for wanted, text, button in (
-                (rights.manage and day.unmatched, f"Some photos {of} have no plot.", "Match them"),
+                (
+                    rights.manage and day.unmatched,
+                    f"Some photos {of} have no {trial.unit_kind}.",
+                    "Match them",
+                ),
                 (
                     rights.manage and plants and day.scored < day.photos,
                     f"The photos {of} are ready for the model.",
@@ -120,7 +124,7 @@ def _outlining(survey: Any, rights: Rights) -> Iterator[Work]:
         of = f"of {day_and_month(survey.date)}"
         text = f"The orthomosaic {of} is ready to be turned into reflectance."
         yield not (standing.calibration or standing.pots), text, "Calibrate", "reflectance", result
-        text = f"The pots {of} wait to be outlined and linked to their plots."
+        text = f"The pots {of} wait to be outlined."
         yield True, text, "Outline the pots", "pots", result
 
 

@@ -23,7 +23,7 @@ def correction(request: HttpRequest, pk: uuid.UUID) -> HttpResponse:
         partial(correct_score, score=score),
         then=reverse("results", args=[score.assessment_id]) + f"#plot-{score.unit}",
         initial={"kind": score.assessment.variable.kind},
-        heading=f"Correct plot {score.unit}",
+        heading=f"Correct {score.trial.unit_kind} {score.unit}",
         note=f"{score.assessment}: “{score}”, by {score.rater_name or score.reviewer}. "
         "That score stays on record, struck through, and the new one names you.",
     )
@@ -38,7 +38,7 @@ def new_exclusion(request: HttpRequest, pk: int) -> HttpResponse:
         partial(exclude_plot, trial=trial),
         then=_page_of,
         initial=request.GET.dict() | {"trial": trial},
-        heading="Exclude a plot",
+        heading=f"Exclude a {trial.unit_kind}",
         note="Its scores stay on record, and no analysis or model fit uses them.",
         button="Exclude",
     )
@@ -52,7 +52,7 @@ def end_exclusion(request: HttpRequest, pk: int) -> HttpResponse:
         ReasonForm,
         partial(undo_exclusion, exclusion=exclusion),
         then=_page_of,
-        heading=f"Take plot {exclusion.unit} back in",
+        heading=f"Take {exclusion.trial.unit_kind} {exclusion.unit} back in",
         note=f"Excluded from {exclusion.assessment or 'the whole trial'}: {exclusion.reason}",
     )
 

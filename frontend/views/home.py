@@ -11,6 +11,7 @@ from frontend.agenda import DAYS_AHEAD, STANDINGS, agenda
 from frontend.views.base import user_of
 from trials import eppo
 from trials.models import Role, Trial
+from trials.selectors.signing import signed_trials
 
 PAGE = 60
 
@@ -19,8 +20,10 @@ def home(request: HttpRequest) -> HttpResponse:
     user = user_of(request)
     trials = Paginator(Trial.objects.visible_to(user), PAGE)
     groups = groupby(agenda(user), lambda task: task.standing)
+    page = trials.get_page(request.GET.get("page"))
     context = {
-        "page": trials.get_page(request.GET.get("page")),
+        "page": page,
+        "signed": set(signed_trials().filter(trial__in=[trial.pk for trial in page])),
         "groups": [(standing, STANDINGS[standing], list(tasks)) for standing, tasks in groups],
         "days_ahead": DAYS_AHEAD,
         "rates": user.memberships.filter(role=Role.RATER).exists(),

@@ -38,6 +38,7 @@ def overview(request: HttpRequest, pk: int) -> HttpResponse:
         **trial_context(trial, rights),
         "job": job,
         "galleries": galleries,
+        "waiting": next((each for each in galleries if each.waiting and not each.changes), None),
         "unscored": [day for day in days if day.date not in proposed],
         "proposed": proposed,
         "kinds": {kind: [day for day in days if day.kind == kind] for kind in kinds},

@@ -75,6 +75,7 @@ def _shown(user: User, trial: Trial, before: str | None) -> dict[str, Any]:
         "shown": shown,
         "changed_after": seen and seen.number,
         "signed": signed,
+        "has_signed": signed and signed.signatures.filter(signer=user).exists(),
         "versions": versions_of(trial).reverse(),
         "open": [
             (check.topic, [(gap, _mending_page(trial, gap.about)) for gap in check.gaps])
@@ -100,10 +101,19 @@ def _mending_page(trial: Trial, about: Model | None) -> str:
     if isinstance(about, ProposalSet):
         return reverse("pot-gallery", args=[trial.pk, str(about.date)])
     if isinstance(about, Assessment) and about.method == Assessment.Method.DIGITAL:
-        return reverse("trial", args=[trial.pk])
+        return _page_of_day(trial, about)
     if page := PAGES_OF_TRIAL.get(type(about)):
         return reverse(page, args=[trial.pk])
     return reverse(PAGES[type(about)], args=[about.pk])
+
+
+def _page_of_day(trial: Trial, digital: Assessment) -> str:
+    """A digital assessment has no form. It takes its growth stage from its survey or photos."""
+    for model in (Survey, PhotoSet):
+        if day := model.objects.filter(trial=trial, date=digital.date).first():
+            page = PAGES[model] if digital.growth_stage else f"edit-{PAGES[model]}"
+            return reverse(page, args=[day.pk])
+    return reverse("trial", args=[trial.pk])
 
 
 def amendment(request: HttpRequest, pk: int) -> HttpResponse:

@@ -123,12 +123,12 @@ def _by_control(places: dict[str, Array], control: Control, findings: Findings) 
     if len(points) < 3:
         if control.points and not wanted:
             findings.notes.append(
-                "All the points are check points, so none ties the block to them."
+                "All the points are check points, so none ties the survey to them."
             )
         elif wanted:
             findings.reasons.append(
                 f"There are too few control points: {len(points)} of {len(wanted)} are marked in "
-                "two or more aligned photos. Mark at least 4, spread over the block."
+                "two or more aligned photos. Mark at least 4, spread over the survey."
             )
         return None
     given = np.array([point.xyz for point in points])
@@ -142,7 +142,7 @@ def _by_control(places: dict[str, Array], control: Control, findings: Findings) 
     similarity, agree, miss = fit(given)
     if collinear(given[agree]):
         findings.reasons.append(
-            "The control points are collinear, so the block could tilt about their line. "
+            "The control points are collinear, so the survey could tilt about their line. "
             "Add control points away from that line."
         )
         return None

@@ -90,7 +90,7 @@ def judge_heights(solution: Solution, control: Control, findings: Findings) -> b
         doubt = max(doubt, UNTILTED_FOCAL_SD)
     if datum.reference == "none":
         findings.reasons.append(
-            "Nothing gives the block a scale. Add control points, a known distance, or the size "
+            "Nothing gives the survey a scale. Add control points, a known distance, or the size "
             "of the printed targets."
         )
         return False
@@ -157,7 +157,7 @@ def judge_errors(report: Report, control: Control, findings: Findings) -> None:
     used, rejected = roles.count("control"), roles.count("outlier")
     if used and not report["loo_mae"] and not report["check_mae"]:
         findings.reasons.append(
-            "There are too few control points to check the block: it has 3, and needs 4."
+            "There are too few control points to check the survey: it has 3, and needs 4."
         )
     if 2 * rejected > used > 0:
         findings.reasons.append(
@@ -171,7 +171,7 @@ def _numbers(axes: Axes) -> Array:
 
 def verdict(report: Report) -> str:
     if report["reasons"]:
-        return f"This block cannot be used for measuring. {report['reasons'][0]}"
+        return f"This survey cannot be used for measuring. {report['reasons'][0]}"
     kind, errors = (
         ("check", report["check_mae"]) if report["check_mae"] else ("control", report["loo_mae"])
     )
@@ -179,12 +179,12 @@ def verdict(report: Report) -> str:
         source = {"GPS": "GPS", "rig": "the rig's positions"}.get(
             report["reference"], "known distances"
         )
-        return f"This block can be used. Its scale is from {source}; no control point checks it."
+        return f"This survey can be used. Its scale is from {source}; no control point checks it."
     error, sigma = _numbers(errors).max(), report["expected_sigma_z_m"]
     limit = (
         f"an expected σz of {length(sigma)}{' and their stated accuracy' if error > sigma else ''}"
     )
     return (
-        f"This block can be used: its {kind} points are within {length(error)} on average, "
+        f"This survey can be used: its {kind} points are within {length(error)} on average, "
         f"against {limit}."
     )

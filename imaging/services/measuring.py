@@ -74,7 +74,7 @@ def _of_survey(survey: Survey, camera_values: bool, bands: str) -> tuple[dict[st
     raster, calibration = measurable(result), calibration_of(result)
     linked = result.regions.exclude(unit=None).order_by("unit__row", "unit__column")
     if not (pots := list(linked.values("unit_id", "ring"))):
-        raise InputError("Outline the pots and link them to their plots first.")
+        raise InputError("Outline the pots and link them to the trial's labels first.")
     if not camera_values:
         if not (calibration and calibration.raster):
             raise InputError(

@@ -294,3 +294,22 @@ def test_the_trails_page_takes_no_more_queries_with_more_entries(
     assert "Added score" in page
     assert "unit_id" not in page
     assert "Enter a valid date" in manager.get(reverse("audit", args=[trial.pk]) + "?since=x").text
+
+
+def test_the_page_does_not_ask_a_signer_to_approve_their_own_work(
+    manager, people, trial, scores, quick
+):
+    set_roles(user=people.manager, trial=trial, username="manager", roles=["manager", "reviewer"])
+    signed(people.manager, trial)
+    assert 'name="password"' not in manager.get(reverse("signing", args=[trial.pk])).text
+    assert ">Signed<" in manager.get("/").text
+
+
+def test_a_digital_assessments_missing_stage_leads_to_its_days_form(
+    manager, people, trial, photo_set, proposed
+):
+    proposed("101.jpg", [10])
+    accept_all(user=people.reviewer, photo_set=photo_set)
+    topics = dict(manager.get(reverse("signing", args=[trial.pk])).context["open"])
+    [(_, url)] = topics["Dates and growth stages"]
+    assert url == reverse("edit-photo-set", args=[photo_set.pk])

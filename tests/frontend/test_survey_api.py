@@ -32,7 +32,7 @@ def test_a_block_is_reconstructed_marked_and_reconstructed_again(api, manager, t
         return api("get", f"reconstructions/{api('get', survey)['reconstruction']}")
 
     first = reconstructed()
-    assert "Nothing gives the block a scale" in first["verdict"]
+    assert "Nothing gives the survey a scale" in first["verdict"]
     assert [product["name"] for product in first["products"]] == ["orthomosaic.tif", "report.json"]
     page = manager.get(reverse("reconstruction", args=[first["id"]])).text
     assert first["verdict"] in page

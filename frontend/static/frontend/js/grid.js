@@ -9,7 +9,7 @@ const cross = (a, b) => a[0] * b[1] - a[1] * b[0];
 export function layGrid(editor, form, url, kept) {
   const fields = form.elements;
   const ADVICE = [
-    `1 of 4. In the pot of plot ${fields.first.value}, click the soil's outer corner.`,
+    `1 of 4. In pot ${fields.first.value}, click the soil's outer corner.`,
     "2 of 4. Click the opposite corner of that same pot's soil.",
     "3 of 4. Click the outer corner of the last pot in that row.",
     "4 of 4. Click the far corner of the whole grid, opposite the first.",

@@ -61,7 +61,7 @@ function link(index, plot, swap) {
 
 function linkByHand(first) {
   let next = Math.max(labels.indexOf(first), 0);
-  const advice = () => `Click the pot of plot ${labels[next]}.`;
+  const advice = () => `Click pot ${labels[next]}.`;
   editor.begin({
     advice: advice(),
     tap(index) {
@@ -79,7 +79,7 @@ function linkByLayout({ first, serpentine }) {
     take(await call("POST", page.links, { by: "layout", outlines: pots.outlines, ...order }));
   });
   editor.begin({
-    advice: `Click the pot of plot ${first.value.trim() || labels[0]}, in a corner.`,
+    advice: `Click pot ${first.value.trim() || labels[0]}, in a corner.`,
     tap(index) {
       if (index === null || index === start) return;
       if (start === null) {
@@ -156,11 +156,22 @@ function listen() {
     });
   });
   grid.elements.first.value = unlinked()[0] ?? labels[0];
+  // Done keeps a grid that is on show, and leaves once the server has it.
+  byId("done").addEventListener(
+    "click",
+    attempt(async (event) => {
+      if (byId("keep").hidden) return;
+      event.preventDefault();
+      byId("keep").click();
+      await pots.settled();
+      location.assign(byId("done").href);
+    }),
+  );
 
   byId("plot").addEventListener("change", ({ target }) => {
     const plot = target.value.trim() || null;
     const known = !plot || labels.includes(plot);
-    showProblem(known ? null : `The trial has no plot “${plot}”.`);
+    showProblem(known ? null : `The trial has no pot “${plot}”.`);
     if (known && single() !== null) link(single(), plot, true);
   });
   const order = byId("linking").elements;
@@ -188,7 +199,7 @@ editor.addEventListener("render", () => {
   const count = pots.outlines.length;
   byId("count").textContent = count;
   byId("linked").textContent = `${labels.length - absent.length} of ${labels.length}`;
-  byId("absent").textContent = count && absent.length ? `Plots with no outline: ${some(absent)}` : "";
+  byId("absent").textContent = count && absent.length ? `Pots with no outline: ${some(absent)}` : "";
   byId("geojson").hidden = !count;
   if (!editable) return;
   for (const id of ["by-hand", "by-layout", "by-name"]) byId(id).disabled = !count;
