@@ -92,8 +92,9 @@ def test_the_same_report_gives_the_same_bytes(make_report):
 
 
 def test_a_greenhouse_report_speaks_of_pots_and_no_method_has_a_page_to_itself(make_report):
-    for count in (4, 6):
+    for count in (4, 5, 6):
         report = make_report([f"Product {n}" for n in range(count)], assessments=1)
         texts = pages(replace(report, unit_kind="pot"))
         assert not re.findall(r".{30}\b[Pp]lots?\b", " ".join(texts).replace(LEGEND, ""))
-        assert all("Pot values" in text for text in texts if "Scored by" in text)
+        [with_method] = [text for text in texts if "Scored by" in text]
+        assert "Residuals" in with_method
