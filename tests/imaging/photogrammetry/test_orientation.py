@@ -1,5 +1,6 @@
 """From photos to a judged block, on rendered benches unless a test says real."""
 
+import hashlib
 import shutil
 from dataclasses import replace
 from functools import cache
@@ -9,13 +10,26 @@ import numpy as np
 import pytest
 from PIL import Image
 
-from imaging.photogrammetry import pipeline
+from imaging.photogrammetry import measuring, pipeline
 from imaging.photogrammetry.control import Control, Distance, Mark
 from imaging.photogrammetry.control_files import read_control
 from imaging.photogrammetry.marking import predict
 from imaging.photogrammetry.planning import read_rig
+from imaging.photogrammetry.targets import find_targets
 from tests.benches import small_bench
 from trials.errors import InputError
+
+TARGETS = {}
+
+
+@pytest.fixture(autouse=True)
+def each_photo_searched_once(monkeypatch):
+    def found_in(grey):
+        if (key := hashlib.sha256(grey.tobytes()).digest()) not in TARGETS:
+            TARGETS[key] = find_targets(grey)
+        return TARGETS[key]
+
+    monkeypatch.setattr(measuring, "find_targets", found_in)
 
 
 def control_of(bench):
@@ -74,7 +88,7 @@ def test_coded_targets_fix_the_cameras_and_the_lens(controlled):
     bench, control = small_bench(), control_of(small_bench())
     points = tuple(replace(point, check=n % 4 == 0) for n, point in enumerate(control.points))
     report = controlled(replace(control, points=points))
-    assert report["verdict"].startswith("This block can be used: its check points")
+    assert report["verdict"].startswith("This survey can be used: its check points")
     assert (report["registered"], report["outliers"], report["notes"]) == (12, [], [])
     # A pixel covers 2.8 mm here.
     assert max(*report["check_mae"].values(), *report["loo_mae"].values()) < 0.0007
@@ -169,7 +183,7 @@ def test_the_printed_targets_own_size_gives_scale(controlled):
 def test_with_nothing_for_scale_there_are_no_heights(controlled):
     report = controlled(Control())
     assert (report["usable"], report["heights"], report["registered"]) == (False, False, 12)
-    assert "Nothing gives the block a scale" in report["verdict"]
+    assert "Nothing gives the survey a scale" in report["verdict"]
 
 
 def in_a_line(points):
@@ -261,7 +275,6 @@ def test_blurred_foreign_damaged_and_other_cameras_photos_are_named(photos):
     assert "4 of 12 photos were left out" in report["verdict"]
 
 
-@pytest.mark.long
 def test_two_benches_in_one_folder_give_no_surface(photos):
     for path in small_bench(seed=5).images.iterdir():
         shutil.copy(path, photos[0].with_name(f"other-{path.name}"))
