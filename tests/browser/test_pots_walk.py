@@ -128,7 +128,7 @@ def outline(page, look, server, result, true):
     press(page, "Add")
     click_at(page, centre)
     look(page, "outlines")
-    page.get_by_text("Link outlines to plots").click()
+    page.get_by_text("Link outlines to pots").click()
     press(page, "By the layout")
     for plot in ("304", "301"):
         click_at(page, laid[plot].mean(0))
@@ -149,7 +149,7 @@ def refine(phone, desk, look):
     """One reviewer draws with a finger, and another window then draws on the old version."""
     press(phone, "Check the masks", "link")
     look(phone, "pots-phone")
-    phone.get_by_alt_text("Plot 102 with its mask").tap()
+    phone.get_by_alt_text("Pot 102 with its mask").tap()
     area = phone.get_by_role("row", name="Plant area").locator(".r")
     before = area.inner_text()
     desk.goto(phone.url)
@@ -302,7 +302,6 @@ def read_freeze_and_apply(page, look_at_both):
     look_at_both("models")
 
 
-@pytest.mark.long
 def test_from_pictures_to_reviewed_scores(server, sign_in, look):
     bench, later = overhead_bench(), overhead_bench(daa=14)
     page, phone = sign_in(), sign_in(phone=True)
