@@ -23,7 +23,7 @@ WHERE stored.id IS NULL OR entry.id IS NULL
     OR to_jsonb(_row) <> to_jsonb(jsonb_populate_record(_row, {defaults} || after))
 """)
 # An entry that is older than a column says nothing of it, and that column is then not compared.
-DEFAULTS = {Score: '{"text": ""}'}
+DEFAULTS: dict[type[Model], str] = {Score: '{"text": ""}'}
 
 
 class Comparison:

@@ -13,6 +13,7 @@ from django.db.migrations.recorder import MigrationRecorder
 from psycopg.sql import Identifier
 
 from phytoscore.backups.folder import Manifest, Table
+from phytoscore.migrating import apply_migrations
 from phytoscore.running.preparation import MIGRATING
 from trials.errors import InputError
 from trials.services.files import CHUNK_BYTES
@@ -127,9 +128,7 @@ def load(manifest: Manifest, folder: Path) -> None:
 def _migrate_to(wanted: list[str]) -> None:
     if set(applied_migrations()) - set(wanted):
         _run(f"DROP TABLE {', '.join(map(_quoted, own_tables()))} CASCADE")
-    executor = MigrationExecutor(connection)
-    missing = executor.migration_plan(executor.loader.graph.leaf_nodes())
-    executor.migrate([], [step for step in missing if str(step[0]) in wanted])
+    apply_migrations(wanted)
 
 
 @contextmanager

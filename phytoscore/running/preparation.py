@@ -10,6 +10,7 @@ from django.db import connection, transaction
 from django.db.migrations.executor import MigrationExecutor
 
 from frontend.views.account import sign_in_link
+from phytoscore.migrating import apply_migrations
 from phytoscore.running.installation import write_private
 from trials.errors import InputError
 from trials.models import ApiToken, Asset, Organisation, Role, Trial, User
@@ -46,6 +47,8 @@ def migrate() -> None:
 
 def _migrate() -> None:
     if _pending_migrations():
+        apply_migrations()
+        # This only adds Django's content types and permissions.
         call_command("migrate", verbosity=0)
     # The audit trail is only as good as its triggers, so any that were dropped are put back.
     for model, trigger in _faulty_triggers():
