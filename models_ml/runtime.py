@@ -5,9 +5,11 @@ import importlib.util
 import logging
 import os
 import sys
+import threading
 from functools import cache
 from pathlib import Path
 from typing import Any, Protocol
+from weakref import WeakSet
 
 import numpy as np
 
@@ -65,13 +67,29 @@ class OpenVino:
             raise InputError(f"{folder / 'model.onnx'} is damaged, or is not ONNX.") from None
         # Pinned threads stall whenever the web server or the database is using their core.
         options = {"PERFORMANCE_HINT": "LATENCY", "ENABLE_CPU_PINNING": False}
-        compiled = core.compile_model(graph, "CPU", options)
+        self._compiled = core.compile_model(graph, "CPU", options)
         self.name = f"OpenVINO {load_openvino().get_version().split('-')[0]}"
-        self.precision = compiled.get_property("INFERENCE_PRECISION_HINT").get_type_name()
-        self._request = compiled.create_infer_request()
+        self.precision = self._compiled.get_property("INFERENCE_PRECISION_HINT").get_type_name()
+        self._request, self._busy = self._compiled.create_infer_request(), threading.Lock()
+        _loaded.add(self)
 
     def __call__(self, images: Array) -> tuple[Array, ...]:
-        return tuple(self._request.infer([np.ascontiguousarray(images)]).to_tuple())
+        with self._busy:
+            return tuple(self._request.infer([np.ascontiguousarray(images)]).to_tuple())
+
+    def release_buffers(self) -> None:
+        with self._busy:
+            self._request = self._compiled.create_infer_request()
+            self._compiled.release_memory()
+
+
+_loaded: WeakSet[OpenVino] = WeakSet()
+
+
+def release_buffers() -> None:
+    """The networks stay loaded, without the room that they work in. A call takes it again."""
+    for network in _loaded.copy():
+        network.release_buffers()
 
 
 def _on_gpu(folder: Path, card: Card) -> BackEnd | None:

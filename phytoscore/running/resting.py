@@ -2,6 +2,7 @@
 
 import ctypes
 import gc
+import sys
 from collections.abc import Callable, Iterable
 from contextlib import suppress
 from pathlib import Path
@@ -15,7 +16,7 @@ WEB = "web"
 LOOK_EVERY_S = 3
 WARM_S = 30 * 60
 MAX_GROWTH_BYTES = 20 * 2**20
-IDLE_SERVER_BYTES = 560 * 2**20
+IDLE_SERVER_BYTES = 570 * 2**20
 QUIET_CPU_S = 0.1 * LOOK_EVERY_S
 # The quiet looks after which each weighs the server. One that starts afresh ends the quiet, so
 # the models that score photos go last, and only if the others have not made room.
@@ -68,7 +69,7 @@ class Rest:
             return False
         self.unused += 1
         if self.unused == 2:
-            _release_freed_memory()
+            release_spare_memory()
         if _own_bytes() <= self.most_bytes:
             return False
         return self.unused * LOOK_EVERY_S > WARM_S or self._must_make_room()
@@ -86,7 +87,10 @@ def _own_bytes() -> int:
     return int(psutil.Process().memory_info().rss)
 
 
-def _release_freed_memory() -> None:
+def release_spare_memory() -> None:
+    # Importing it would take memory in a process that has run no network.
+    if release_buffers := getattr(sys.modules.get("models_ml.runtime"), "release_buffers", None):
+        release_buffers()
     gc.collect()
     # glibc keeps freed pages until it is asked, and only glibc has this.
     if trim := getattr(ctypes.CDLL(None), "malloc_trim", None):

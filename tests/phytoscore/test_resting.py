@@ -1,10 +1,20 @@
 import os
 
+import numpy as np
 import psutil
 import pytest
 
+from models_ml.teaching.descriptor import describe
 from phytoscore.running import resting
-from phytoscore.running.resting import IDLE_SERVER_BYTES, LOOK_EVERY_S, WARM_S, WEB, Rest, Served
+from phytoscore.running.resting import (
+    IDLE_SERVER_BYTES,
+    LOOK_EVERY_S,
+    WARM_S,
+    WEB,
+    Rest,
+    Served,
+    release_spare_memory,
+)
 from trials.queues import HEAVY, SHORT
 
 WARM_LOOKS = WARM_S // LOOK_EVERY_S
@@ -43,7 +53,7 @@ def grown_rest(role, served):
 
 @pytest.fixture(autouse=True)
 def no_collecting(monkeypatch):
-    monkeypatch.setattr(resting, "_release_freed_memory", lambda: None)
+    monkeypatch.setattr(resting, "release_spare_memory", lambda: None)
 
 
 @pytest.mark.parametrize(
@@ -75,3 +85,10 @@ def test_a_server_is_weighed_with_its_database(tmp_path):
     (tmp_path / "postgres/cluster/postmaster.pid").write_text(f"{os.getpid()}\n")
     assert served.bytes() > 2**20
     assert served.cpu_s() > 0
+
+
+def test_a_network_gives_the_same_after_a_rest():
+    pixels = np.random.default_rng(0).integers(256, size=(80, 80, 3), dtype=np.uint8)
+    before = describe(pixels, boxes := np.array([[5.0, 5, 60, 70]]))
+    release_spare_memory()
+    assert np.array_equal(describe(pixels, boxes), before)
