@@ -111,7 +111,7 @@ def linked_by_name(result: Reconstruction, outlines: Sequence[Pot]) -> Proposal:
         pot | {"plot": plot or (None if pot["plot"] in taken else pot["plot"])}
         for pot, plot in zip(outlines, found, strict=True)
     ]
-    note = f"{len(taken)} of {len(pots)} outlines are named after a plot."
+    note = f"{len(taken)} of {len(pots)} outlines are named after a pot."
     if 0 < len(taken) < len(pots):
         note += " If the names follow another numbering, link by the layout instead."
     return Proposal(pots, note)
@@ -152,6 +152,6 @@ def _running_order(result: Reconstruction, columns: int) -> str:
     if columns == (planned := layout_size(result)[1]):
         return ""
     return (
-        f"A row has {columns} pots here and {planned} in the layout, so the plots run on from "
-        "row to row. Check them against the pots' labels."
+        f"A row has {columns} pots here and {planned} in the layout, so the labels run on from "
+        "row to row. Check them against those on the pots."
     )

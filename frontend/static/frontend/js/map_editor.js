@@ -3,9 +3,10 @@ import { call } from "./api.js";
 import { element } from "./elements.js";
 import { byId, showProblem } from "./page.js";
 
+const { unit } = byId("board").dataset;
 const HINTS = {
-  swap: ["Choose a plot, then another. They exchange treatments and stay where they are.", "Now choose the plot to swap treatments with."],
-  move: ["Choose a plot, then its new place. Its label, treatment, block and scores go with it.", "Now choose an empty place, or a plot to change places with."],
+  swap: [`Choose a ${unit}, then another. They exchange treatments and stay where they are.`, `Now choose the ${unit} to swap treatments with.`],
+  move: [`Choose a ${unit}, then its new place. Its label, treatment, block and scores go with it.`, `Now choose an empty place, or a ${unit} to change places with.`],
 };
 const { plots, version, fills } = JSON.parse(byId("content").textContent);
 const [form, board] = [byId("editor"), byId("board")];
