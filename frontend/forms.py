@@ -5,6 +5,7 @@ from typing import Any
 from django import forms
 from django.contrib.auth.forms import AuthenticationForm
 
+from frontend.widgets import ManyOptions
 from imaging.models import PhotoSet
 from trials import eppo
 from trials.errors import TooOftenError
@@ -96,7 +97,9 @@ class TrialForm(Form):
     objective = forms.CharField(
         max_length=4000, required=False, widget=forms.Textarea(attrs={"rows": 2})
     )
-    time_zone = forms.ChoiceField(choices=lambda: [(z, z) for z in time_zones()], initial="UTC")
+    time_zone = forms.ChoiceField(
+        choices=lambda: [(z, z) for z in time_zones()], initial="UTC", widget=ManyOptions
+    )
 
     def clean_treatments(self) -> list[str]:
         return [line for line in self.cleaned_data["treatments"].splitlines() if line.strip()]

@@ -10,6 +10,9 @@ from django.utils.safestring import SafeString
 from trials.models import Trial, Unit
 from trials.reports.lettering import ems_wide
 from trials.reports.palette import treatment_colour
+from trials.selectors.layout import UnitRow
+
+AnyUnit = Unit | UnitRow
 
 CELL_WIDTH, CELL_HEIGHT, GAP, ALLEY = 72, 58, 4, 18
 FONT_SIZE = 12
@@ -21,9 +24,9 @@ class _Grid:
     xs: dict[int, int]
     ys: dict[int, int]
     width: int
-    units: dict[tuple[int, int], Unit]
+    units: dict[tuple[int, int], AnyUnit]
 
-    def borders(self, group: Callable[[Unit], Hashable]) -> str:
+    def borders(self, group: Callable[[AnyUnit], Hashable]) -> str:
         """A path through the gaps between neighbours of different groups."""
         lines = []
         for (row, column), unit in self.units.items():
@@ -38,7 +41,7 @@ class _Grid:
 
 
 def layout_map(
-    units: Sequence[Unit], *, unblinded: bool, texts: dict[str, str] | None = None
+    units: Sequence[AnyUnit], *, unblinded: bool, texts: dict[str, str] | None = None
 ) -> dict[str, Any]:
     """Each plot shows its treatment's number, or its entry in `texts`."""
     trial = units[0].trial
@@ -58,7 +61,7 @@ def layout_map(
     corner = 22 if trial.unit_kind == Trial.UnitKind.POT else 6
     box, middle = f'width="{width - GAP}" height="54" rx="{corner}"', (width - GAP) // 2
 
-    def cell(unit: Unit) -> str:
+    def cell(unit: AnyUnit) -> str:
         """A template would take ten times as long over thousands of them."""
         label, fill = escape(unit.label), BLIND_FILL
         title = f"Plot {unit.label}" + (f" ({word} {unit.block})" if unit.block else "")
@@ -90,7 +93,7 @@ def layout_map(
     }
 
 
-def _parts(trial: Trial, unblinded: bool) -> Callable[[Unit], Hashable] | None:
+def _parts(trial: Trial, unblinded: bool) -> Callable[[AnyUnit], Hashable] | None:
     """What divides a block. Whole plots tell which treatments are alike, so not for the blind."""
     if trial.design == "lattice":
         return lambda unit: unit.incomplete_block
@@ -99,7 +102,7 @@ def _parts(trial: Trial, unblinded: bool) -> Callable[[Unit], Hashable] | None:
     return None
 
 
-def _blocks_by_row(units: Sequence[Unit]) -> dict[int, str]:
+def _blocks_by_row(units: Sequence[AnyUnit]) -> dict[int, str]:
     """The blocks that start in each row, from left to right."""
     starts: dict[str, int] = {}
     for unit in sorted(units, key=lambda unit: (unit.row, unit.column)):

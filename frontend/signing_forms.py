@@ -5,6 +5,7 @@ from typing import Any
 from django import forms
 
 from frontend.forms import DateField, Form, NumberField
+from frontend.widgets import ManyOptions
 from trials.models import Signature, Trial
 from trials.selectors.audit_words import noun_of
 from trials.variables import MAX_TEXT, Kind
@@ -30,7 +31,7 @@ class CorrectionForm(ReasonForm):
 
 
 class ExclusionForm(ReasonForm):
-    plot = forms.ChoiceField()
+    plot = forms.ChoiceField(widget=ManyOptions)
     assessment = forms.TypedChoiceField(
         label="Leave it out of", coerce=int, empty_value=None, required=False
     )

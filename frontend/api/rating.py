@@ -40,11 +40,12 @@ class Me(Endpoint):
 
 class ToRateOut(serializers.ModelSerializer[Assessment]):
     trial_title = serializers.CharField(source="trial.title")
+    application = serializers.CharField(source="application.name", help_text="That of `daa`.")
     rated = serializers.IntegerField(help_text="The plots that you have scored.")
 
     class Meta:
         model = Assessment
-        fields = ["id", "trial", "trial_title", "title", "date", "daa", "rated"]
+        fields = ["id", "trial", "trial_title", "title", "date", "application", "daa", "rated"]
 
 
 class ToRate(Endpoint):

@@ -18,6 +18,7 @@ from trials.models import Assessment, Trial
 from trials.models.analysis import EFFICACY_CHOICES, TRANSFORM_CHOICES
 from trials.reports.findings import Column
 from trials.selectors.findings import details_of, findings_of
+from trials.selectors.layout import with_treatments
 from trials.selectors.scored import choice_of, plan_of
 from trials.selectors.series import series_of
 from trials.services.analysis import choose_analysis, plan_analysis
@@ -162,7 +163,7 @@ class CheckChart(FileEndpoint):
         if kind == "agreement":
             return agreement_chart(_numbered(extras.pairings, number))
         if name == "map":
-            units = list(assessment.trial.units.all())
+            units = with_treatments([assessment.trial])
             return score_map(
                 score_strips(units, results.values, results.analysis), assessment.title
             )

@@ -18,9 +18,10 @@ from frontend.views.base import edit_page, form_page, trial_context, user_of
 from frontend.views.statistics import checks_context
 from models_ml.notes import notes_on
 from trials.access import find, require
-from trials.models import Assessment, Trial, Unit
+from trials.models import Assessment, Trial
 from trials.selectors.exclusions import excluded_from
 from trials.selectors.findings import details_in
+from trials.selectors.layout import UnitRow
 from trials.selectors.scored import scored_around
 from trials.selectors.scores import scores_for
 from trials.selectors.sheets import source_files
@@ -70,9 +71,8 @@ def rate(request: HttpRequest, pk: int) -> HttpResponse:
     return rating.app(request)
 
 
-def _page_of_plots(request: HttpRequest, units: list[Unit]) -> "Page[Unit]":
-    """By treatment. `?at=plot-101` or `?at=treatment-3` chooses the page that has that row."""
-    listed = sorted(units, key=lambda unit: unit.treatment.number)
+def _page_of_plots(request: HttpRequest, listed: list[UnitRow]) -> "Page[UnitRow]":
+    """`?at=plot-101` or `?at=treatment-3` chooses the page that has that row."""
     pages = Paginator(listed, PLOTS_A_PAGE, orphans=PLOTS_A_PAGE // 2)
     if at := "page" not in request.GET and request.GET.get("at"):
         for place, unit in enumerate(listed):
@@ -91,14 +91,15 @@ def results(request: HttpRequest, pk: int) -> HttpResponse:
     scored = scored_around(assessment)
     found, extras = details_in(scored, assessment)
     units = sorted(scored.units, key=lambda unit: (unit.row, unit.column))
-    listed = _page_of_plots(request, units)
+    listed = _page_of_plots(request, scored.units)
+    ids = [unit.pk for unit in listed]
     scores = defaultdict(list)
-    history = scores_for(user, assessment).filter(unit__in=listed)
+    history = scores_for(user, assessment).filter(unit__in=ids)
     files = source_files(trial) if any(score.source_id for score in history) else {}
     for score in history:
         scores[score.unit_id].append((score, files.get(score.source_id or 0)))
     photos = defaultdict(list)
-    for photo in assessment.photos.filter(unit__in=listed).select_related("rater"):
+    for photo in assessment.photos.filter(unit__in=ids).select_related("rater"):
         photos[photo.unit_id].append(photo)
     texts = {label: number(value) for label, value in found.values.items()}
     context: dict[str, Any] = {

@@ -1,24 +1,28 @@
 """The table of means, a series of trials, and the choice of how to analyse."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from typing import Any
 
 from django.http import HttpRequest, HttpResponse
 from django.shortcuts import render
 from django.urls import path, reverse
+from django.utils.html import format_html, format_html_join
 
 from frontend.analysis_forms import ChoiceForm, PlanForm
 from frontend.views.base import form_page, trial_context, user_of
 from models_ml.selectors import open_reviews
 from trials.access import find, require, rights_of
-from trials.models import Assessment, Trial, Unit
+from trials.models import Assessment, Trial
 from trials.reports.findings import Column
 from trials.selectors.analysis import Results
 from trials.selectors.exclusions import exclusions_of
 from trials.selectors.findings import Extras, findings_of
+from trials.selectors.layout import UnitRow
 from trials.selectors.scored import choice_of, plan_of
 from trials.selectors.series import series_of, sibling_trials
 from trials.services.analysis import choose_analysis, plan_analysis
+
+CELLS = '<td class="r">{}{}</td><td class="letters">{}</td>'
 
 
 def statistics(request: HttpRequest, pk: int) -> HttpResponse:
@@ -33,7 +37,7 @@ def statistics(request: HttpRequest, pk: int) -> HttpResponse:
         "siblings": sibling_trials(user, trial),
         "caveats": open_reviews(trial).items(),
         "courses": [(each, course_chart(each, found.treatments)) for each in found.courses],
-        **_table_context(found.treatments, found.columns),
+        **_table_context(found.treatments, found.columns, linked=True),
     }
     return render(request, "frontend/statistics.html", context)
 
@@ -50,8 +54,8 @@ def series(request: HttpRequest, pk: int) -> HttpResponse:
         for each in found.columns
         if (analysis := each.analysis)
     ]
-    context = {"trial": trial, "trials": found.trials, "details": details, "is_series": True}
-    context |= _table_context(found.treatments, found.columns)
+    context = {"trial": trial, "trials": found.trials, "details": details}
+    context |= _table_context(found.treatments, found.columns, linked=False)
     return render(request, "frontend/series.html", context)
 
 
@@ -84,7 +88,7 @@ def edit_choice(request: HttpRequest, pk: int) -> HttpResponse:
 
 
 def checks_context(
-    assessment: Assessment, units: Sequence[Unit], results: Results, extras: Extras
+    assessment: Assessment, units: Sequence[UnitRow], results: Results, extras: Extras
 ) -> dict[str, Any]:
     """What an assessment's results page shows below its analysis."""
     from trials.reports import panels
@@ -108,12 +112,25 @@ def checks_context(
     return context
 
 
-def _table_context(treatments: Mapping[int, str], columns: Sequence[Column]) -> dict[str, Any]:
-    from trials.reports.summary import means_table
+def _table_context(
+    treatments: Mapping[int, str], columns: Sequence[Column], *, linked: bool
+) -> dict[str, Any]:
+    from trials.reports.summary import TreatmentLine, means_table
 
     table = means_table(treatments, columns)
-    body = [(line, list(zip(line.entries, columns, strict=True))) for line in table.body]
-    return {"table": table, "columns": columns, "body": body}
+    links = [linked and c.assessment and reverse("results", args=[c.assessment]) for c in columns]
+
+    def cells(line: TreatmentLine) -> Iterator[tuple[str, ...]]:
+        """A template would take five times as long over a large table."""
+        for entry, link in zip(line.entries, links, strict=True):
+            mean = entry.mean
+            if link:
+                mean = format_html('<a href="{}#treatment-{}">{}</a>', link, line.number, mean)
+            efficacy = entry.efficacy and format_html("<small>{}</small>", entry.efficacy)
+            yield mean, efficacy, entry.letters
+
+    body = [(line, format_html_join("", CELLS, cells(line))) for line in table.body]
+    return {"table": table, "columns": list(zip(columns, links, strict=True)), "body": body}
 
 
 urlpatterns = [

@@ -65,7 +65,7 @@ def settings_of(
     if efficacy == AUTOMATIC:
         is_amount = assessment.variable.code in PEST_CODES and assessment.variable.unit == "%"
         efficacy = "abbott" if is_amount and scored.is_treated(assessment) else "none"
-    if not any(unit.treatment.is_control and unit.pk in values for unit in scored.units):
+    if scored.control_units.isdisjoint(values):
         if test == "dunnett":
             test = "lsd"
             notes.append("No control plot has a value, so the LSD test stands in for Dunnett's.")
@@ -97,12 +97,12 @@ def analysed(
     notes: list[str],
     before: Mapping[int, float] | None = None,
 ) -> Results:
-    units = [unit for unit in scored.units if unit.pk in values]
-    by_label = {unit.label: values[unit.pk] for unit in units}
-    if not units:
+    plots = scored.plots(values, before)
+    by_label = dict(zip(plots.unit.tolist(), plots.value.tolist(), strict=True))
+    if not plots:
         return Results(by_label, None, "No plot has a value yet.")
     try:
-        analysis = analysis_of(scored.trial, units, values, before or {}, **asdict(settings))
+        analysis = analysis_of(scored.trial, plots, **asdict(settings))
     except InputError as error:
         return Results(by_label, None, str(error))
     note = " ".join(filter(None, (analysis.note, *notes)))

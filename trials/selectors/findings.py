@@ -4,6 +4,7 @@ from collections import defaultdict
 from collections.abc import Iterator, Mapping
 from contextlib import suppress
 from dataclasses import dataclass, replace
+from functools import cached_property
 
 from trials.access import require
 from trials.errors import InputError
@@ -26,7 +27,7 @@ class Findings:
     columns: tuple[Column, ...]
     courses: tuple[Course, ...]
 
-    @property
+    @cached_property
     def treatments(self) -> dict[int, str]:
         return {unit.treatment.number: unit.treatment.name for unit in self.scored.units}
 

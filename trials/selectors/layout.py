@@ -1,28 +1,37 @@
 """A trial's layout, and the analysis that its design calls for."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Sequence
 from dataclasses import asdict, replace
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Any, NamedTuple
 
 from trials.design.recognition import Placed
 from trials.models import Treatment, Trial, Unit
 
 if TYPE_CHECKING:
     from trials.stats.analysis import Analysis
+    from trials.stats.plots import Plots
 
 
-def with_treatments(trials: Sequence[Trial], *order: str) -> list[Unit]:
-    """Their units, in field order unless another is given. They share their treatments."""
+class UnitRow(NamedTuple):
+    """A `Unit` to read. Thousands of these are made in a tenth of the time."""
+
+    pk: int
+    label: str
+    block: str
+    incomplete_block: str
+    row: int
+    column: int
+    treatment_id: int
+    treatment: Treatment
+    trial: Trial
+
+
+def with_treatments(trials: Sequence[Trial]) -> list[UnitRow]:
+    """Their units in field order."""
     by_id, treatments = {t.pk: t for t in trials}, Treatment.objects.filter(trial__in=trials)
-    known = treatments.in_bulk()
-    units = list(Unit.objects.filter(trial__in=trials).order_by(*order or ("row", "column")))
-    for unit in units:
-        # Assigning the fields would check each, which takes longer than reading the unit.
-        unit._state.fields_cache = {
-            "trial": by_id[unit.trial_id],
-            "treatment": known[unit.treatment_id],
-        }
-    return units
+    shared = {each.pk: (each, by_id[each.trial_id]) for each in treatments}
+    rows = Unit.objects.filter(trial__in=trials).values_list(*UnitRow._fields[:-2])
+    return [UnitRow._make(row + shared[row[-1]]) for row in rows]
 
 
 def placed_units(trial: Trial) -> list[Placed]:
@@ -36,7 +45,7 @@ def treatments_of(trial: Trial) -> list[dict[str, Any]]:
     return [{"number": each.number, **asdict(each.as_plan())} for each in treatments]
 
 
-def design_summary(trial: Trial, units: Sequence[Unit]) -> str:
+def design_summary(trial: Trial, units: Sequence[Unit | UnitRow]) -> str:
     blocks = len({unit.block for unit in units})
     treatments = len({unit.treatment_id for unit in units})
     text = f"{trial.kind.name}: {treatments} treatment{'s' * (treatments > 1)}, "
@@ -58,37 +67,18 @@ def layout_origin(trial: Trial) -> str:
     return origin + (", then edited by hand" if trial.planned_design else "")
 
 
-def analysis_of(
-    trial: Trial,
-    units: Sequence[Unit],
-    values: Mapping[int, float],
-    before: Mapping[int, float],
-    **choices: Any,
-) -> "Analysis":
-    """Of `units` that have a value, by unit id. The design decides the model and its errors."""
-    from trials.stats.analysis import Observation, analyse
+def analysis_of(trial: Trial, plots: "Plots", **choices: Any) -> "Analysis":
+    """The design decides the model and its errors."""
+    from trials.stats.analysis import analyse
     from trials.stats.crossing import LostCombinationError
 
-    observations = [
-        Observation(
-            unit.treatment.name,
-            values[unit.pk],
-            unit.block,
-            unit.label,
-            row=str(unit.row),
-            column=str(unit.column),
-            levels=tuple(unit.treatment.levels),
-            before=before.get(unit.pk),
-        )
-        for unit in units
-    ]
     model, notes = trial.kind.model, [trial.kind.caveat]
     block = "replicate" if trial.design == "lattice" else "block"
     try:
-        analysis = analyse(observations, model, block_name=block, factors=trial.factors, **choices)
+        analysis = analyse(plots, model, block_name=block, factors=trial.factors, **choices)
     except LostCombinationError as error:
         if model == "split-plot":
             raise
-        analysis = analyse(observations, model, block_name=block, **choices)
+        analysis = analyse(plots, model, block_name=block, **choices)
         notes.append(f"{error} So the treatments are compared, but not the factors.")
     return replace(analysis, note=" ".join(filter(None, notes)) or None)

@@ -3,15 +3,18 @@
 from collections import defaultdict
 from collections.abc import Iterable
 from dataclasses import dataclass
+from typing import TypeVar
 
 from django.db.models import QuerySet
 
 from trials.access import require, rights_of
 from trials.labels import label_prefix
 from trials.models import Assessment, RatingPhoto, Role, Score, Trial, Unit, User
-from trials.selectors.layout import with_treatments
-from trials.selectors.scores import own_scores, with_progress
+from trials.selectors.layout import UnitRow, with_treatments
+from trials.selectors.scores import own_scores, units_scored
 from trials.selectors.signing import signed_trials
+
+U = TypeVar("U", Unit, UnitRow)
 
 
 @dataclass(frozen=True)
@@ -34,7 +37,7 @@ class Kit:
     photos: QuerySet[RatingPhoto]
 
 
-def walk(units: Iterable[Unit]) -> list[Unit]:
+def walk(units: Iterable[U]) -> list[U]:
     """Up one row and down the next, as a rater walks."""
     rows = defaultdict(list)
     for unit in sorted(units, key=lambda unit: (unit.row, unit.column)):
@@ -43,11 +46,12 @@ def walk(units: Iterable[Unit]) -> list[Unit]:
 
 
 def assessments_to_rate(user: User) -> QuerySet[Assessment]:
-    """Of all trials that are not signed, with the user's progress."""
+    """Of all trials that are not signed, each with the units that the user has `rated`."""
     trials = (
         user.memberships.filter(role=Role.RATER).exclude(trial__in=signed_trials()).values("trial")
     )
-    return with_progress(user, _rateable().filter(trial__in=trials)).select_related("trial")
+    assessments = _rateable().filter(trial__in=trials).annotate(rated=units_scored(user))
+    return assessments.prefetch_related("trial", "variable", "application")
 
 
 def kit_of(user: User, trial: Trial) -> Kit:

@@ -2,18 +2,20 @@
 
 import datetime as dt
 from collections import defaultdict
-from collections.abc import Iterable, Sequence
-from dataclasses import dataclass, field
+from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import dataclass, field, replace
 from functools import cached_property
 from itertools import chain
 from statistics import fmean
 
+import numpy as np
 from django.contrib.postgres.aggregates import ArrayAgg
 from django.db.models import Q
 
-from trials.models import AnalysisChoice, AnalysisPlan, Assessment, Score, Trial, Unit
+from trials.models import AnalysisChoice, AnalysisPlan, Assessment, Score, Trial
 from trials.selectors.exclusions import counted
-from trials.selectors.layout import with_treatments
+from trials.selectors.layout import UnitRow, with_treatments
+from trials.stats.plots import Plots
 from trials.variables import Kind
 
 Values = dict[int, float]
@@ -30,7 +32,8 @@ class ScoredTrial:
 
     trial: Trial
     plan: AnalysisPlan
-    units: list[Unit]
+    units: list[UnitRow]
+    """By treatment, and then in field order."""
     assessments: list[Assessment]
     cells: dict[int, dict[Rater, list[Cell]]]
     _values: dict[int, Values] = field(default_factory=dict, repr=False)
@@ -38,6 +41,10 @@ class ScoredTrial:
     @cached_property
     def control(self) -> str | None:
         return next((u.treatment.name for u in self.units if u.treatment.is_control), None)
+
+    @cached_property
+    def control_units(self) -> set[int]:
+        return {unit.pk for unit in self.units if unit.treatment.is_control}
 
     @cached_property
     def first_applied(self) -> dt.date:
@@ -51,6 +58,31 @@ class ScoredTrial:
         if assessment.pk not in self._values:
             self._values[assessment.pk] = averaged(chain(*self.cells[assessment.pk].values()))
         return self._values[assessment.pk]
+
+    def plots(
+        self, values: Mapping[int, float], before: Mapping[int, float] | None = None
+    ) -> Plots:
+        """The units that have a value, by unit id."""
+        ids, layout = self._layout
+        given = {"value": values, "before": before}
+        columns = {
+            name: np.array([*map(own.get, ids)], float) for name, own in given.items() if own
+        }
+        plots = replace(layout, **columns)
+        return plots.where(~np.isnan(plots.value))
+
+    @cached_property
+    def _layout(self) -> tuple[list[int], Plots]:
+        plots = Plots.from_columns(
+            len(self.units),
+            treatment=[unit.treatment.name for unit in self.units],
+            levels=[tuple(unit.treatment.levels) for unit in self.units],
+            unit=[unit.label for unit in self.units],
+            block=[unit.block for unit in self.units],
+            row=[str(unit.row) for unit in self.units],
+            column=[str(unit.column) for unit in self.units],
+        )
+        return [unit.pk for unit in self.units], plots
 
     def course(self, assessment: Assessment) -> list[Assessment]:
         """The same thing, assessed in the same way, on each date that has values."""
@@ -88,8 +120,8 @@ def scored_trials(trials: Sequence[Trial], only: Q | None = None) -> list[Scored
     found = {
         t.pk: ScoredTrial(t, plans.get(t.pk) or AnalysisPlan(trial=t), [], [], {}) for t in trials
     }
-    for unit in with_treatments(trials, "treatment__number", "row", "column"):
-        found[unit.trial_id].units.append(unit)
+    for unit in sorted(with_treatments(trials), key=lambda unit: unit.treatment.number):
+        found[unit.trial.pk].units.append(unit)
     assessments = Assessment.objects.filter(
         only or Q(), trial__in=trials, variable__kind=Kind.NUMBER
     )

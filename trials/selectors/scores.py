@@ -48,12 +48,12 @@ def with_progress(user: User, assessments: QuerySet[Assessment]) -> QuerySet[Ass
     """Each with `scored`, the units that anyone has scored, and `rated`, those the user has."""
     return (
         assessments.select_related("variable", "application")
-        .annotate(scored=_units_scored(), rated=_units_scored(user))
+        .annotate(scored=units_scored(), rated=units_scored(user))
         .order_by("date", "id")
     )
 
 
-def _units_scored(by: User | None = None) -> Case:
+def units_scored(by: User | None = None) -> Case:
     """How many of an assessment's units have a score that stands.
 
     Each line of corrections keeps its rater and ends in a score that stands. So where none was

@@ -10,7 +10,6 @@ from trials.errors import InputError
 from trials.models import AnalysisChoice, AnalysisPlan, Assessment, Trial, User
 from trials.selectors.scored import choice_of, plan_of, scored_around, subject_of
 from trials.services.changes import changing, require_reason, saved
-from trials.stats.plots import Observation
 from trials.stats.settings import EFFICACIES, Settings
 from trials.variables import Kind
 
@@ -54,9 +53,7 @@ def choose_analysis(
                 continue
             found = scored.values(each)
             if choice.transform in INVERTIBLE:
-                units = (unit for unit in scored.units if unit.pk in found)
-                plots = [Observation(unit.treatment.name, found[unit.pk]) for unit in units]
-                transformed(plots, choice.transform)
+                transformed(scored.plots(found), choice.transform)
             if found:
                 require_reason(assessment.trial, reason)
             saved(choice)

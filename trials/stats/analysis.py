@@ -17,7 +17,7 @@ from trials.stats.designs import Terms, model_terms
 from trials.stats.efficacy import efficacies
 from trials.stats.linear_model import Floats, fit
 from trials.stats.means import Compared, Mean, compared, told_apart, without_noise
-from trials.stats.plots import Observation, average_to_plots
+from trials.stats.plots import Observation, Plots, check_value
 from trials.stats.ranks import RankTest, rank_test, ranks
 from trials.stats.settings import ALPHA, Settings
 from trials.stats.suspects import Suspect, suspects
@@ -87,7 +87,7 @@ class Analysis(Compared):
 
 
 def analyse(
-    observations: Iterable[Observation],
+    observations: Iterable[Observation] | Plots,
     design: str = "rcb",
     treatment_name: str = "treatment",
     block_name: str = "block",
@@ -104,24 +104,28 @@ def analyse(
     Observations that name their `trial` make a series. `choices` are the fields of `Settings`.
     """
     settings = Settings(**choices)
-    plots = average_to_plots(observations)
-    controls = [plot for plot in plots if plot.treatment == settings.control]
+    plots = observations if isinstance(observations, Plots) else Plots.of(observations)
+    if plots:
+        largest = np.abs(plots.value).argmax()
+        check_value(plots.treatment[largest], float(plots.value[largest]))
+    is_control = plots.treatment == settings.control
+    controls = plots.where(is_control)
     if plots and settings.control is not None and not controls:
-        names = list(dict.fromkeys(repr(plot.treatment) for plot in plots))
+        names = list(dict.fromkeys(map(repr, plots.treatment)))
         raise InputError(
             f"The control {settings.control!r} has no values. "
             f"These have: {', '.join(names[:10])}{', …' * (len(names) > 10)}."
         )
     tested = plots
     if settings.leave_out_control:
-        if factors and controls and controls[0].levels:
+        if factors and controls and controls.levels[0]:
             raise LostCombinationError("The control that is left out is one of the combinations.")
-        tested = [plot for plot in plots if plot.treatment != settings.control]
+        tested = plots.where(~is_control)
     sources = {"treatment": treatment_name, "block": block_name, "trial": trial_name}
     sources |= {"row": row_name, "column": column_name}
     terms = model_terms(tested, design, sources, factors)
     # The control's own level of each factor is what Dunnett's test sets the other levels against.
-    analysis = _tested(tested, terms, design, settings, controls[0].levels if controls else ())
+    analysis = _tested(tested, terms, design, settings, controls.levels[0] if controls else ())
     means = analysis.means
     if settings.leave_out_control:
         means = (_plain_mean(controls, settings.transform), *means)
@@ -139,13 +143,13 @@ def analyse(
 
 
 def _tested(
-    plots: Sequence[Observation],
+    plots: Plots,
     terms: Terms,
     design: str,
     settings: Settings,
     control_levels: Sequence[str],
 ) -> Analysis:
-    values = raw = np.array([plot.value for plot in plots])
+    values = raw = plots.value
     if settings.transform == "rank":
         values = ranks(raw, terms.blockings[0] if design == "rcb" else None)
     elif settings.transform in INVERTIBLE:
@@ -177,7 +181,7 @@ def _tested(
         efficacy_method=settings.efficacy,
         trials=len(terms.series.trial.levels) if terms.series else 1,
         n=len(plots),
-        grand_mean=without_noise(values.mean(), values),
+        grand_mean=float(without_noise(values.mean(), values)),
         anova=rows,
         factors=tuple(
             _factor_means(terms, rows, adjusted, covariance, values, totals, test, control_levels)
@@ -207,10 +211,10 @@ def _rank_test(raw: Floats, terms: Terms, settings: Settings) -> RankTest | None
     return None
 
 
-def _plain_mean(plots: Sequence[Observation], transform: str) -> Mean:
-    raw = fmean(plot.value for plot in plots)
+def _plain_mean(plots: Plots, transform: str) -> Mean:
+    raw = fmean(plots.value)
     mean = fmean(transformed(plots, transform)) if transform in INVERTIBLE else raw
-    return Mean(plots[0].treatment, len(plots), mean, raw)
+    return Mean(plots.treatment[0], len(plots), mean, raw)
 
 
 def _with_inverse(means: tuple[Mean, ...], transform: str) -> tuple[Mean, ...]:
@@ -251,8 +255,8 @@ def _factor_means(
 
 
 def _as_json(means: Compared) -> dict[str, Any]:
-    # asdict would deep-copy each of what can be 100,000 pairs.
-    result = asdict(replace(means, different_pairs=()))
-    pairs = [list(pair) for pair in means.different_pairs]
+    # asdict would deep-copy each field of each mean, and what can be 100,000 pairs.
+    result = asdict(replace(means, means=(), different_pairs=()))
     lists = {key: list(value) for key, value in result.items() if isinstance(value, tuple)}
-    return result | lists | {"different_pairs": pairs}
+    lists["means"] = [dict(vars(mean)) for mean in means.means]
+    return result | lists | {"different_pairs": list(map(list, means.different_pairs))}

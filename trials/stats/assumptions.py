@@ -28,7 +28,9 @@ class Assumptions:
 
 def levene(residuals: Floats, groups: Factor) -> Check | None:
     """Levene's test about the median. Groups of two have no spread of deviations to test."""
-    medians = np.array([np.median(residuals[groups.codes == i]) for i in range(len(groups.levels))])
+    ordered, counts = residuals[np.lexsort((residuals, groups.codes))], groups.counts()
+    starts = np.cumsum(counts) - counts
+    medians = (ordered[starts + (counts - 1) // 2] + ordered[starts + counts // 2]) / 2
     model = fit(np.abs(residuals - medians[groups.codes]), [groups])
     if not model.has_variance:
         return None

@@ -9,7 +9,7 @@ from numpy.typing import NDArray
 
 from trials.errors import InputError
 from trials.stats.linear_model import Factor, Floats
-from trials.stats.plots import Observation
+from trials.stats.plots import Plots
 
 OTHERS = "others"
 
@@ -47,14 +47,13 @@ class Crossing:
         yield ":".join(self.names), np.diff(np.diff(picks, axis=0), axis=1).reshape(-1, count)
 
 
-def crossing_of(plots: Sequence[Observation], treatment: Factor, names: Sequence[str]) -> Crossing:
+def crossing_of(plots: Plots, treatment: Factor, names: Sequence[str]) -> Crossing:
     index: dict[tuple[str, ...], int] = {}
     pairs: dict[int, tuple[str, ...]] = {}
-    for plot, code in zip(plots, treatment.codes.tolist(), strict=True):
-        if pairs.setdefault(code, plot.levels) != plot.levels or (
-            plot.levels and index.setdefault(plot.levels, code) != code
-        ):
-            raise InputError(f"Treatment {plot.treatment!r} is not one combination of its own.")
+    for own, code in dict.fromkeys(zip(plots.levels, treatment.codes.tolist(), strict=True)):
+        if pairs.setdefault(code, own) != own or (own and index.setdefault(own, code) != code):
+            name = treatment.levels[code]
+            raise InputError(f"Treatment {name!r} is not one combination of its own.")
     levels = tuple(tuple(dict.fromkeys(pair[side] for pair in index)) for side in (0, 1))
     for name, side in zip(names, levels, strict=True):
         if len(side) < 2:

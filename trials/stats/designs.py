@@ -2,14 +2,13 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
-from operator import attrgetter
 
 import numpy as np
 
 from trials.errors import InputError
 from trials.stats.crossing import Crossing, crossing_of
 from trials.stats.linear_model import Factor, has_full_rank, residual_df
-from trials.stats.plots import Observation
+from trials.stats.plots import Plots
 from trials.stats.series import Series, nested_blocks, series_of
 from trials.stats.settings import BLOCKINGS
 
@@ -33,9 +32,7 @@ class Terms:
         return [*self.blockings, *filter(None, [self.whole_plots]), self.treatment]
 
 
-def model_terms(
-    plots: Sequence[Observation], design: str, names: dict[str, str], factors: Sequence[str]
-) -> Terms:
+def model_terms(plots: Plots, design: str, names: dict[str, str], factors: Sequence[str]) -> Terms:
     """`names` has the name to print for "treatment", "block", "row", "column" and "trial"."""
     if design not in BLOCKINGS:
         raise InputError(
@@ -46,7 +43,7 @@ def model_terms(
     treatment = _factor(plots, "treatment", names)
     blockings = tuple(_factor(plots, kind, names) for kind in BLOCKINGS[design])
     series = None
-    if any(plot.trial is not None for plot in plots):
+    if set(plots.trial.tolist()) != {None}:
         if factors or design not in ("crd", "rcb"):
             raise InputError("A series of trials needs the design crd or rcb, and one factor.")
         series = series_of(_factor(plots, "trial", names), treatment)
@@ -72,22 +69,22 @@ def model_terms(
     return terms
 
 
-def _factor(plots: Sequence[Observation], kind: str, names: dict[str, str]) -> Factor:
-    labels = list(map(attrgetter(kind), plots))
-    if None in labels:
-        lacking = plots[labels.index(None)]
-        raise InputError(f"A plot of treatment {lacking.treatment!r} has no {kind}.")
+def _factor(plots: Plots, kind: str, names: dict[str, str]) -> Factor:
+    labels = getattr(plots, kind).tolist()
     factor = Factor.from_labels(names[kind], labels)
+    if None in factor.levels:
+        lacking = plots.treatment[labels.index(None)]
+        raise InputError(f"A plot of treatment {lacking!r} has no {kind}.")
     _check_levels(factor, kind)
     return factor
 
 
-def _whole_plots(plots: Sequence[Observation], block: Factor, first_factor: str) -> Factor:
+def _whole_plots(plots: Plots, block: Factor, first_factor: str) -> Factor:
     """Block × first factor: what is left of the whole plots' means after both main effects.
 
     With every whole plot present, this spans the usual sum-to-zero interaction.
     """
-    first = Factor.from_labels(first_factor, (plot.levels[0] for plot in plots))
+    first = Factor.from_labels(first_factor, (pair[0] for pair in plots.levels))
     cells = Factor.from_labels("", map(str, block.codes * len(first.levels) + first.codes))
     _check_levels(cells, "whole plot")
     additive = np.hstack([cells.cross_counts(block), cells.cross_counts(first)]) > 0

@@ -1,23 +1,21 @@
 """Efficacy against the untreated control, from treatment means and not block by block."""
 
-from collections import defaultdict
-from collections.abc import Sequence
-from statistics import fmean
+import numpy as np
 
-from trials.stats.plots import Observation
+from trials.stats.linear_model import Factor
+from trials.stats.plots import Plots
 
 
-def efficacies(plots: Sequence[Observation], control: str, method: str) -> dict[str, float]:
+def efficacies(plots: Plots, control: str, method: str) -> dict[str, float]:
     """In percent. A treatment is absent where its formula would divide by 0."""
-    by_treatment = defaultdict(list)
-    for plot in plots:
-        before = 1.0 if method == "abbott" else plot.before
-        if before is not None:
-            by_treatment[plot.treatment].append((plot.value, before))
+    before = np.ones(len(plots)) if method == "abbott" else plots.before
+    known = ~np.isnan(before)
+    treatment = Factor.from_labels("", plots.treatment[known].tolist())
+    ends, starts = (treatment.totals(each[known]).tolist() for each in (plots.value, before))
     levels = {
-        name: fmean(after for after, _ in pairs) / start
-        for name, pairs in by_treatment.items()
-        if (start := fmean(before for _, before in pairs))
+        name: end / start
+        for name, end, start in zip(treatment.levels, ends, starts, strict=True)
+        if start
     }
     if not levels.get(control):
         return {}

@@ -27,9 +27,9 @@ class Factor:
 
     @classmethod
     def from_labels(cls, name: str, labels: Iterable[str]) -> "Factor":
-        index: dict[str, int] = {}
-        codes = [index.setdefault(label, len(index)) for label in labels]
-        return cls(name, tuple(index), np.array(codes, dtype=np.intp))
+        labels = list(labels)
+        index = {label: code for code, label in enumerate(dict.fromkeys(labels))}
+        return cls(name, tuple(index), np.fromiter(map(index.get, labels), np.intp, len(labels)))
 
     @property
     def df(self) -> int:
@@ -55,9 +55,9 @@ class Factor:
 
     def cross_counts(self, other: "Factor") -> Floats:
         """The number of plots at each level of this factor (rows) and the other (columns)."""
-        counts = np.zeros((len(self.levels), len(other.levels)))
-        np.add.at(counts, (self.codes, other.codes), 1)
-        return counts
+        rows, columns = len(self.levels), len(other.levels)
+        counts = np.bincount(self.codes * columns + other.codes, minlength=rows * columns)
+        return counts.reshape(rows, columns).astype(float)
 
 
 @dataclass(frozen=True, eq=False)

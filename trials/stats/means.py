@@ -62,31 +62,29 @@ def compared(
     control: str | None,
 ) -> Compared:
     """With no `errors`, the means are only described. `totals` are of the raw values."""
-    means = [
-        Mean(name, int(count), without_noise(mean, values), float(total / count))
-        for name, mean, total, count in zip(names, adjusted, totals, counts, strict=True)
-    ]
+    shown = without_noise(adjusted, values)
+    columns = [counts.astype(int), shown, totals / counts]
+    if errors:
+        se, df = standard_errors(errors)
+        half = se * critical_t(df)
+        columns += [se, shown - half, shown + half]
+    means = tuple(map(Mean, names, *(column.tolist() for column in columns)))
     if not errors:
-        return Compared(means=tuple(means))
+        return Compared(means=means)
     fisher = separate(adjusted, errors, "lsd")
-    se, df = standard_errors(errors)
-    means = [
-        replace(row, se=error, lower=row.mean - half, upper=row.mean + half)
-        for row, error, half in zip(means, se.tolist(), (se * critical_t(df)).tolist(), strict=True)
-    ]
     if test == "dunnett":
         if control is None:
-            return Compared(means=tuple(means), lsd=fisher.critical_difference)
+            return Compared(means=means, lsd=fisher.critical_difference)
         rows = against_control(names, adjusted, errors, control)
         return Compared(
-            means=tuple(means),
+            means=means,
             lsd=fisher.critical_difference,
             comparisons=rows,
             different_pairs=tuple((control, row.treatment) for row in rows if row.p < ALPHA),
         )
     chosen = fisher if test == "lsd" else separate(adjusted, errors, test)
     described = Compared(
-        means=tuple(means),
+        means=means,
         lsd=fisher.critical_difference,
         hsd=chosen.critical_difference if test == "tukey" else None,
         critical_ranges=chosen.critical_ranges,
@@ -108,14 +106,15 @@ def told_apart(described: Compared, test: str, control: str | None) -> Compared:
 
 def _lettered(described: Compared, adjusted: Floats, different: NDArray[np.bool_]) -> Compared:
     means, letters = described.means, compact_letters(adjusted, different)
-    pairs = np.argwhere(np.triu(different)).tolist()
+    names = np.array([mean.treatment for mean in means], object)
+    first, second = (names[side].tolist() for side in np.nonzero(np.triu(different)))
     return replace(
         described,
         means=tuple(replace(row, letters=own) for row, own in zip(means, letters, strict=True)),
-        different_pairs=tuple((means[i].treatment, means[j].treatment) for i, j in pairs),
+        different_pairs=tuple(zip(first, second, strict=True)),
     )
 
 
-def without_noise(mean: float, values: Floats) -> float:
+def without_noise(means: Floats, values: Floats) -> Floats:
     """An undamaged treatment has a mean of exactly 0, not -4e-16."""
-    return 0.0 if abs(mean) <= NOISE * np.abs(values).max() else float(mean)
+    return np.where(np.abs(means) <= NOISE * np.abs(values).max(), 0.0, means)

@@ -1,8 +1,13 @@
 """From observations to one value per plot, the level at which treatments were randomised."""
 
 from collections.abc import Iterable
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, fields, replace
+from itertools import repeat
+from operator import attrgetter
 from statistics import fmean
+
+import numpy as np
+from numpy.typing import NDArray
 
 from trials.errors import InputError
 
@@ -29,17 +34,58 @@ class Observation:
     trial: str | None = None
 
 
+@dataclass(frozen=True, eq=False)
+class Plots:
+    """One `Observation` of each plot, as columns. `before` is NaN where there is none."""
+
+    treatment: NDArray[np.object_]
+    value: NDArray[np.float64]
+    block: NDArray[np.object_]
+    unit: NDArray[np.object_]
+    row: NDArray[np.object_]
+    column: NDArray[np.object_]
+    levels: NDArray[np.object_]
+    before: NDArray[np.float64]
+    trial: NDArray[np.object_]
+
+    @classmethod
+    def of(cls, observations: Iterable[Observation]) -> "Plots":
+        plots = average_to_plots(observations)
+        names = (each.name for each in fields(cls))
+        return cls.from_columns(len(plots), **{n: map(attrgetter(n), plots) for n in names})
+
+    @classmethod
+    def from_columns(cls, count: int, **given: Iterable[object]) -> "Plots":
+        """A column that is not given holds None."""
+        columns = {
+            each.name: np.fromiter(given.get(each.name, repeat(None)), object, count)
+            for each in fields(cls)
+        }
+        return cls(**columns | {name: columns[name].astype(float) for name in ("value", "before")})
+
+    def __len__(self) -> int:
+        return len(self.value)
+
+    def where(self, chosen: NDArray[np.bool_]) -> "Plots":
+        if chosen.all():
+            return self
+        return Plots(**{name: column[chosen] for name, column in vars(self).items()})
+
+
 def average_to_plots(observations: Iterable[Observation]) -> list[Observation]:
     units: dict[object, list[Observation]] = {}
     for position, observation in enumerate(observations):
-        if not abs(observation.value) <= MAX_VALUE:
-            raise InputError(
-                f"Treatment {observation.treatment!r} has the value {observation.value}, "
-                "which cannot be analysed."
-            )
+        check_value(observation.treatment, observation.value)
         key = position if observation.unit is None else (observation.trial, observation.unit)
         units.setdefault(key, []).append(observation)
     return [_average(own) if own[1:] else own[0] for own in units.values()]
+
+
+def check_value(treatment: str, value: float) -> None:
+    if not abs(value) <= MAX_VALUE:
+        raise InputError(
+            f"Treatment {treatment!r} has the value {value}, which cannot be analysed."
+        )
 
 
 def _average(subsamples: list[Observation]) -> Observation:

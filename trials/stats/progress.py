@@ -35,8 +35,8 @@ def areas_under(by_day: Mapping[float, Mapping[K, float]]) -> dict[K, float]:
     complete = set(plots[0]).intersection(*plots[1:])
     if not (whole := [key for key in plots[0] if key in complete]):
         raise InputError("No plot has a value on every day.")
-    values = np.array([[of_day[key] for of_day in plots] for key in whole])
-    return dict(zip(whole, np.trapezoid(values, days).tolist(), strict=True))
+    values = np.array([[*map(of_day.get, whole)] for of_day in plots])
+    return dict(zip(whole, np.trapezoid(values, days, axis=0).tolist(), strict=True))
 
 
 def plots_lacking_a_day(

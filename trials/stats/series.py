@@ -1,13 +1,12 @@
 """The terms that join several trials in one model."""
 
-from collections.abc import Sequence
 from dataclasses import dataclass
 
 import numpy as np
 
 from trials.errors import InputError
 from trials.stats.linear_model import Factor, Floats
-from trials.stats.plots import Observation
+from trials.stats.plots import Plots
 
 MAX_CELLS = 2000
 
@@ -36,9 +35,9 @@ def series_of(trial: Factor, treatment: Factor) -> Series:
     return Series(trial, interaction)
 
 
-def nested_blocks(plots: Sequence[Observation], trial: Factor, block_name: str) -> Factor:
+def nested_blocks(plots: Plots, trial: Factor, block_name: str) -> Factor:
     """Block 1 of one trial is not block 1 of the next. Effects sum to 0 within each trial."""
-    blocks = Factor.from_labels("", (repr((plot.trial, plot.block)) for plot in plots))
+    blocks = Factor.from_labels("", map(repr, zip(plots.trial, plots.block, strict=True)))
     if len(blocks.levels) > MAX_CELLS:
         raise InputError(f"There are {len(blocks.levels):,} blocks. The limit is {MAX_CELLS:,}.")
     parts = []

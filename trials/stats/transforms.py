@@ -1,14 +1,14 @@
 """The scales on which plot values can be analysed."""
 
 import math
-from collections.abc import Callable, Sequence
+from collections.abc import Callable
 from dataclasses import dataclass
 
 import numpy as np
 
 from trials.errors import InputError
 from trials.stats.linear_model import Floats
-from trials.stats.plots import Observation
+from trials.stats.plots import Plots
 from trials.stats.settings import TRANSFORMS
 
 
@@ -30,13 +30,12 @@ INVERTIBLE = {
 }
 
 
-def transformed(plots: Sequence[Observation], name: str) -> Floats:
+def transformed(plots: Plots, name: str) -> Floats:
     transform = INVERTIBLE[name]
-    for plot in plots:
-        if not 0 <= plot.value <= transform.highest:
-            allowed = "from 0 to 100" if transform.highest == 100 else "of 0 or more"
-            raise InputError(
-                f"The transformation {TRANSFORMS[name]} needs values {allowed}, but a plot of "
-                f"treatment {plot.treatment!r} has {plot.value:g}."
-            )
-    return transform.forward(np.array([plot.value for plot in plots]))
+    if outside := plots.where((plots.value < 0) | (plots.value > transform.highest)):
+        allowed = "from 0 to 100" if transform.highest == 100 else "of 0 or more"
+        raise InputError(
+            f"The transformation {TRANSFORMS[name]} needs values {allowed}, but a plot of "
+            f"treatment {outside.treatment[0]!r} has {outside.value[0]:g}."
+        )
+    return transform.forward(plots.value)
