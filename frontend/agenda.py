@@ -5,8 +5,9 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 from functools import cached_property
 from typing import Any
+from zoneinfo import ZoneInfo
 
-from django.db.models import Count, F, OuterRef, Q, Subquery
+from django.db.models import Count, F, Min, OuterRef, Q, Subquery
 from django.urls import reverse
 from django.utils import timezone
 
@@ -17,7 +18,7 @@ from trials.models import Application, Assessment, Trial, Unit, User
 from trials.reports.figures import days_after
 from trials.selectors.records import awaited
 from trials.selectors.scores import with_progress
-from trials.selectors.signing import signed_trials
+from trials.selectors.signing import awaiting_approval, signed_trials
 
 DAYS_AHEAD = 14
 STANDINGS = {
@@ -31,7 +32,7 @@ STANDINGS = {
 @dataclass(frozen=True)
 class Task:
     kind: str
-    """application, assessment, photo-set or proposal-set, of which `id` is one."""
+    """application, assessment, photo-set, proposal-set or version, of which `id` is one."""
     id: int
     trial: Trial
     date: dt.date
@@ -54,7 +55,7 @@ class Task:
 
     @property
     def standing(self) -> str:
-        if self.kind in ("photo-set", "proposal-set"):
+        if self.kind in ("photo-set", "proposal-set", "version"):
             return "review"
         return "overdue" if self.days < 0 else "coming" if self.days else "today"
 
@@ -69,7 +70,8 @@ def agenda(user: User) -> list[Task]:
     # No time zone is more than a day ahead.
     until = timezone.now().date() + dt.timedelta(days=DAYS_AHEAD + 1)
     dated = [*_applications(manages, until), *_assessments(user, manages, rates, until)]
-    tasks = [task for task in dated if task.days <= DAYS_AHEAD] + [*_reviews(manages, reviews)]
+    tasks = [task for task in dated if task.days <= DAYS_AHEAD]
+    tasks += [*_reviews(manages, reviews), *_approvals(user)]
     return sorted(tasks, key=lambda t: ([*STANDINGS].index(t.standing), abs(t.days), -t.trial.pk))
 
 
@@ -108,6 +110,17 @@ def _assessments(user: User, manages: set[int], rates: set[int], until: dt.date)
             if trial.pk in rates:
                 button, url = "Rate", reverse("rate", args=[each.pk])
         yield Task("assessment", each.pk, trial, each.date, each.title, detail, button, url)
+
+
+def _approvals(user: User) -> Iterator[Task]:
+    """A reviewer may choose to stay blind, and so is not asked for ever."""
+    since = timezone.now() - dt.timedelta(days=DAYS_AHEAD)
+    versions = awaiting_approval(user).annotate(at=Min("signatures__signed_at"))
+    each: Any
+    for each in versions.filter(Q(at__gte=since)).select_related("trial"):
+        date = each.at.astimezone(ZoneInfo(each.trial.time_zone)).date()
+        title, url = f"Version {each.number} to sign", reverse("signing", args=[each.trial_id])
+        yield Task("version", each.pk, each.trial, date, title, "", "Read and sign", url)
 
 
 def _reviews(manages: set[int], reviews: set[int]) -> Iterator[Task]:

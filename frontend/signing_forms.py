@@ -42,6 +42,7 @@ class ExclusionForm(ReasonForm):
         trial: Trial = self.initial["trial"]
         fields: Any = self.fields
         labels = trial.units.values_list("label", flat=True)
+        fields["plot"].label = trial.unit_kind.capitalize()
         fields["plot"].choices = [("", "Choose"), *zip(labels, labels, strict=True)]
         assessments = trial.assessments.select_related("variable")
         fields["assessment"].choices = [

@@ -1,9 +1,11 @@
 """What all endpoints share: how a request is read, and how an error is told."""
 
 import datetime as dt
+import io
 import json
 import math
 from collections.abc import Iterator, Sequence
+from itertools import repeat
 from typing import IO, Any, TypeVar, cast
 
 from django.conf import settings
@@ -19,7 +21,7 @@ from rest_framework import exceptions, parsers, serializers, views
 from rest_framework.response import Response
 
 from trials.access import find
-from trials.errors import ConflictError, InputError, LockedError, TooOftenError
+from trials.errors import ConflictError, InputError, LockedError, TooOftenError, check_json
 from trials.models import Asset, Trial, User
 from trials.sheets.dates import FAR_DATE, YEARS
 
@@ -35,8 +37,9 @@ CONTENT_TYPES = {
 
 class JsonParser(parsers.JSONParser):
     def parse(self, stream: IO[Any], media_type: Any = None, parser_context: Any = None) -> Any:
+        check_json("The request", data := stream.read())
         try:
-            return _storable(super().parse(stream, media_type, parser_context))
+            return _storable(super().parse(io.BytesIO(data), media_type, parser_context))
         except RecursionError:
             raise exceptions.ParseError("The JSON is nested too deeply.") from None
 
@@ -99,7 +102,7 @@ def flat(shape: type[serializers.Serializer[Any]], rows: QuerySet[Any]) -> list[
     It makes no model instances, and so is about ten times as quick for a long list.
     """
     columns = {name: _column(field) for name, field in shape().fields.items()}
-    return [dict(zip(columns, row, strict=True)) for row in rows.values_list(*columns.values())]
+    return list(map(dict, map(zip, repeat(tuple(columns)), rows.values_list(*columns.values()))))
 
 
 def _column(field: Any) -> Any:

@@ -12,7 +12,9 @@ from trials import eppo
 
 class TaskOut(Shape):
     standing = serializers.ChoiceField(list(STANDINGS))
-    kind = serializers.CharField(help_text="application, assessment, photo-set or proposal-set.")
+    kind = serializers.CharField(
+        help_text="application, assessment, photo-set, proposal-set or version."
+    )
     id = serializers.IntegerField(help_text="Of that record.")
     trial = serializers.IntegerField(source="trial.pk")
     trial_title = serializers.CharField(source="trial.title")

@@ -6,7 +6,6 @@ from django.core.exceptions import PermissionDenied
 from django.core.files.storage import default_storage
 from django.http import FileResponse, Http404
 from django.middleware.csrf import get_token
-from drf_spectacular.types import OpenApiTypes
 from drf_spectacular.utils import OpenApiParameter, extend_schema
 from rest_framework import serializers
 from rest_framework.parsers import MultiPartParser
@@ -15,6 +14,7 @@ from rest_framework.response import Response
 
 from frontend.api.assessments import AssessmentOut
 from frontend.api.base import Endpoint, FileEndpoint, Shape, download, flat
+from frontend.api.media import JPEG
 from imaging.services.rating_photos import add_rating_photo
 from trials.access import find
 from trials.models import Assessment, RatingPhoto, Score, Trial
@@ -134,7 +134,7 @@ class RatingPhotos(Endpoint):
 class RatingPhotoFile(FileEndpoint):
     @extend_schema(
         parameters=[OpenApiParameter("size", str, "path", enum=SIZES)],
-        responses={(200, "image/jpeg"): OpenApiTypes.BINARY},
+        responses=JPEG,
     )
     def get(self, request: Request, pk: str, size: str) -> FileResponse:
         """An upright JPEG `copy`, or the `original` as it was sent."""

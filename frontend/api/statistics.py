@@ -5,13 +5,13 @@ from dataclasses import asdict, replace
 from typing import Any, TypeVar
 
 from django.http import Http404, HttpResponse
-from drf_spectacular.types import OpenApiTypes
 from drf_spectacular.utils import OpenApiParameter, extend_schema
 from rest_framework import serializers
 from rest_framework.request import Request
 from rest_framework.response import Response
 
 from frontend.api.base import Endpoint, FileEndpoint, Number, Reason, Shape
+from frontend.api.media import a_file
 from trials.access import require
 from trials.errors import InputError
 from trials.models import Assessment, Trial
@@ -25,7 +25,7 @@ from trials.services.analysis import choose_analysis, plan_analysis
 from trials.stats.settings import TESTS
 
 T = TypeVar("T")
-SVG = {(200, "image/svg+xml"): OpenApiTypes.BINARY}
+SVG = a_file("image/svg+xml")
 
 
 class AnalysisPlanOut(Shape):

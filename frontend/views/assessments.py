@@ -121,12 +121,12 @@ def results(request: HttpRequest, pk: int) -> HttpResponse:
     if analysis := found.analysis:
         numbers = {unit.treatment.name: unit.treatment.number for unit in units}
         context |= {
-            "means": printed.means_grid(analysis),
+            "means": printed.means_grid(analysis, unit_kind=trial.unit_kind),
             "anchors": [f"treatment-{numbers[mean.treatment]}" for mean in analysis.means],
-            "factors": printed.factor_tables(analysis),
+            "factors": printed.factor_tables(analysis, trial.unit_kind),
             "note": analysis.note,
             "anova": printed.anova_grid(analysis),
-            "figures": printed.key_figures(analysis),
-            "remarks": list(printed.remarks(analysis)),
+            "figures": printed.key_figures(analysis, trial.unit_kind),
+            "remarks": list(printed.remarks(analysis, trial.unit_kind)),
         }
     return render(request, "frontend/results.html", context)

@@ -1,12 +1,13 @@
 """The table of means, a series of trials, and the choice of how to analyse."""
 
 from collections.abc import Iterator, Mapping, Sequence
+from html import escape
 from typing import Any
 
 from django.http import HttpRequest, HttpResponse
 from django.shortcuts import render
 from django.urls import path, reverse
-from django.utils.html import format_html, format_html_join
+from django.utils.safestring import SafeString
 
 from frontend.analysis_forms import ChoiceForm, PlanForm
 from frontend.views.base import form_page, trial_context, user_of
@@ -21,8 +22,6 @@ from trials.selectors.layout import UnitRow
 from trials.selectors.scored import choice_of, plan_of
 from trials.selectors.series import series_of, sibling_trials
 from trials.services.analysis import choose_analysis, plan_analysis
-
-CELLS = '<td class="r">{}{}</td><td class="letters">{}</td>'
 
 
 def statistics(request: HttpRequest, pk: int) -> HttpResponse:
@@ -120,16 +119,17 @@ def _table_context(
     table = means_table(treatments, columns)
     links = [linked and c.assessment and reverse("results", args=[c.assessment]) for c in columns]
 
-    def cells(line: TreatmentLine) -> Iterator[tuple[str, ...]]:
-        """A template would take five times as long over a large table."""
+    def cells(line: TreatmentLine) -> Iterator[str]:
+        """A template would take ten times as long over a large table."""
         for entry, link in zip(line.entries, links, strict=True):
-            mean = entry.mean
+            mean = escape(entry.mean)
             if link:
-                mean = format_html('<a href="{}#treatment-{}">{}</a>', link, line.number, mean)
-            efficacy = entry.efficacy and format_html("<small>{}</small>", entry.efficacy)
-            yield mean, efficacy, entry.letters
+                mean = f'<a href="{link}#treatment-{line.number}">{mean}</a>'
+            if entry.efficacy:
+                mean += f"<small>{escape(entry.efficacy)}</small>"
+            yield f'<td class="r">{mean}</td><td class="letters">{escape(entry.letters)}</td>'
 
-    body = [(line, format_html_join("", CELLS, cells(line))) for line in table.body]
+    body = [(line, SafeString("".join(cells(line)))) for line in table.body]
     return {"table": table, "columns": list(zip(columns, links, strict=True)), "body": body}
 
 

@@ -119,7 +119,7 @@ def test_a_reviewer_is_unblinded_only_once_the_scores_are_locked(
     with pytest.raises(ConflictError, match="stay blind"):
         unblind(user=people.reviewer, trial=trial)
     signed(people.manager, trial)
-    assert agenda(people.reviewer) == []
+    assert [task.kind for task in agenda(people.reviewer)] == ["version"]
     with pytest.raises(PermissionDenied, match="blind"):
         signed(people.reviewer, trial, "review")
     unblind(user=people.reviewer, trial=trial)

@@ -294,6 +294,16 @@ def test_an_early_date_lacking_a_plot_shows_in_the_area_and_gives_no_efficacy(ap
     *dates, area = (c["analysis"] for c in api("get", f"trials/{site.pk}/statistics")["columns"])
     assert [bool(each["efficacy_method"]) for each in dates] == [False, False, True, True]
     assert "lacking a day: 1 plot" in area["note"]
+    assert "includes 3 days before application A" in area["note"]
+
+
+def test_a_second_control_stands_in_for_one_without_values(api, people, site):
+    site.treatments.filter(number=2).update(is_control=True)
+    late = add_assessment(
+        user=people.manager, trial=site, variable="damage", date=START + dt.timedelta(30)
+    )
+    rate(people.rater, late, lambda unit: unit.column if unit.treatment.number > 1 else None)
+    assert analysis(api, late)["control"] == NAMES[1]
 
 
 def test_listed_percentages_in_tens_are_not_coarse():

@@ -9,7 +9,7 @@ from trials.reports.figures import ABSENT, significant
 from trials.reports.lettering import wrap
 from trials.stats.analysis import Analysis
 
-LEGEND = "Darker plots have higher values. A red frame with ! marks a suspect plot."
+LEGEND = "Darker is higher. A red frame with ! marks a suspect value."
 LIGHTEST, DARKEST = (244, 249, 246), (94, 173, 140)
 ROW_HEIGHT = 36
 EDGE = 24
@@ -106,5 +106,6 @@ def score_map(strips: Sequence[Strip], title: str) -> str:
 
 
 def _shade(share: float) -> str:
-    mixed = (round(a + share * (b - a)) for a, b in zip(LIGHTEST, DARKEST, strict=True))
-    return f"#{bytes(mixed).hex()}"
+    (r0, g0, b0), (r1, g1, b1) = LIGHTEST, DARKEST
+    mixed = r0 + share * (r1 - r0), g0 + share * (g1 - g0), b0 + share * (b1 - b0)
+    return f"#{bytes(map(round, mixed)).hex()}"

@@ -65,7 +65,7 @@ def settings_of(
     if efficacy == AUTOMATIC:
         is_amount = assessment.variable.code in PEST_CODES and assessment.variable.unit == "%"
         efficacy = "abbott" if is_amount and scored.is_treated(assessment) else "none"
-    if scored.control_units.isdisjoint(values):
+    if (control := scored.control(values)) is None:
         if test == "dunnett":
             test = "lsd"
             notes.append("No control plot has a value, so the LSD test stands in for Dunnett's.")
@@ -73,7 +73,7 @@ def settings_of(
     settings = Settings(
         test=test,
         transform=transform,
-        control=scored.control,
+        control=control,
         leave_out_control=plan.leave_out_control,
         efficacy=None if efficacy == "none" else efficacy,
     )

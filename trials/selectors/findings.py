@@ -129,6 +129,9 @@ def _area(scored: ScoredTrial, by_day: Mapping[int, Assessment]) -> Results:
         return Results({}, None, str(error))
     settings, notes = settings_of(scored, by_day[max(by_day)], values)
     notes += left_out(len(set().union(*curves.values())) - len(values))
+    if (before := -min(by_day)) > 0:
+        days = f"{before} day{'s' * (before > 1)}"
+        notes.append(f"The area includes {days} before application A, so it understates efficacy.")
     if settings.transform == "arcsine":
         settings = replace(settings, transform="none")
     if settings.efficacy == "henderson-tilton":

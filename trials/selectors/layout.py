@@ -63,7 +63,7 @@ def design_summary(trial: Trial, units: Sequence[Unit | UnitRow]) -> str:
 
 
 def layout_origin(trial: Trial) -> str:
-    origin = "Given from outside" if trial.seed is None else f"Randomised with seed {trial.seed}"
+    origin = "Imported" if trial.seed is None else f"Randomised with seed {trial.seed}"
     return origin + (", then edited by hand" if trial.planned_design else "")
 
 

@@ -2,7 +2,7 @@
 
 import datetime as dt
 from collections import defaultdict
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Container, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from functools import cached_property
 from itertools import chain
@@ -38,13 +38,10 @@ class ScoredTrial:
     cells: dict[int, dict[Rater, list[Cell]]]
     _values: dict[int, Values] = field(default_factory=dict, repr=False)
 
-    @cached_property
-    def control(self) -> str | None:
-        return next((u.treatment.name for u in self.units if u.treatment.is_control), None)
-
-    @cached_property
-    def control_units(self) -> set[int]:
-        return {unit.pk for unit in self.units if unit.treatment.is_control}
+    def control(self, among: Container[int] | None = None) -> str | None:
+        """The first untreated control, or the first that has one of these units."""
+        own = (u for u in self.units if u.treatment.is_control and (among is None or u.pk in among))
+        return next((unit.treatment.name for unit in own), None)
 
     @cached_property
     def first_applied(self) -> dt.date:

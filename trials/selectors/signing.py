@@ -1,8 +1,8 @@
 """A trial's signed versions."""
 
-from django.db.models import QuerySet
+from django.db.models import Q, QuerySet
 
-from trials.access import rights_of
+from trials.access import RIGHTS, rights_of
 from trials.models import AuditEntry, Signature, Trial, User, Version
 
 RIGHT_TO_SIGN = {"responsibility": "manage", "review": "review"}
@@ -33,6 +33,14 @@ def closing_entry(signature: Signature) -> AuditEntry:
 def signed_trials() -> QuerySet[Version, int]:
     """The ids of the locked trials, for a filter."""
     return Version.objects.filter(amendment=None).values_list("trial", flat=True)
+
+
+def awaiting_approval(user: User) -> QuerySet[Version]:
+    """The signed versions that the user reviews, and neither they nor a reviewer has signed."""
+    reviewed = user.memberships.filter(role__in=RIGHTS["review"]).values("trial")
+    settled = Signature.objects.filter(Q(signer=user) | Q(meaning=Signature.Meaning.REVIEW))
+    versions = Version.objects.filter(amendment=None, trial__in=reviewed)
+    return versions.exclude(pk__in=settled.values("version"))
 
 
 def meanings_open_to(user: User, trial: Trial) -> list[str]:

@@ -42,7 +42,7 @@ def choose_analysis(
     with changing(assessment.trial_id, by=user, reason=reason):
         scored, subject = scored_around(assessment), subject_of(assessment)
         if values.get("efficacy") in EFFICACIES:
-            Settings(efficacy=values["efficacy"], control=scored.control)
+            Settings(efficacy=values["efficacy"], control=scored.control())
         chosen = {
             each: choice_of(each)
             for each in scored.assessments
