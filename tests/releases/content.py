@@ -3,9 +3,11 @@
 import datetime as dt
 import hashlib
 import io
+from dataclasses import replace
 
 import cv2
 import numpy as np
+import onnx
 import rasterio
 from django.db import transaction
 from django.test import Client
@@ -14,27 +16,36 @@ from imaging.cameras.photos import encode_jpeg
 from imaging.services import control, logo, masks, photos, surveys
 from imaging.services.rating_photos import add_rating_photo
 from imaging.services.regions import save_regions
+from models_ml.followed import among_its_plot
 from models_ml.frames import Frame
+from models_ml.models import AnnotationSet, Dataset, Lesson, ModelVersion, StudioJob
+from models_ml.plants import Annotated
 from models_ml.selectors import plants_at
 from models_ml.services import (
     datasets,
     freezing,
+    losses,
     pot_proposals,
     pot_review,
     proposals,
     review,
     specimens,
+    teaching,
     tracking,
+    validating,
+    versions,
 )
+from models_ml.services.annotation_import import import_annotations
 from models_ml.services.signing import sign
 from phytoscore.running.demo_plan import describe_demo
 from phytoscore.running.preparation import migrate
-from tests import pictures, pots, studios
+from tests import annotation_files, lessons, pictures, pots, studios, visits
 from tests.surveys import RIG, run_job, upload
 from trials.design.treatments import Dose, TreatmentPlan
-from trials.models import Organisation, Role, Trial, User
+from trials.models import Organisation, Role, SignedFile, Trial, User
 from trials.selectors.audit import chain_head
 from trials.services import analysis, protocols, records
+from trials.services.amendments import amend
 from trials.services.assessments import add_assessment
 from trials.services.corrections import correct_score
 from trials.services.exclusions import exclude_plot
@@ -62,8 +73,8 @@ def filled():
     with transaction.atomic():
         field_trial(manager, rater, reviewer)
         greenhouse_trial(manager, rater, reviewer)
+        studio(manager, taught_trial(manager, rater, reviewer))
         planned_trial(manager)
-        dataset(manager)
     token = create_token(user=manager, name="Stored")[1]
     return {"username": manager.username, "password": PASSWORD, "token": token} | answers(token)
 
@@ -77,18 +88,31 @@ def answers(token):
         assert response.status_code == 200, path
         return response
 
-    for trial in Trial.objects.all():
-        for assessment in trial.assessments.all():
-            path = f"assessments/{assessment.pk}/scores"
-            said[path] = get(path).json()
-        path = f"trials/{trial.pk}/versions"
+    for path in records_to_compare():
         said[path] = get(path).json()
-        for signature in trial.signatures.all():
-            for file in signature.files.exclude(name="logo.png"):
-                path = f"signatures/{signature.pk}/files/{file.name}"
-                hashes[path] = hashlib.sha256(get(path).getvalue()).hexdigest()
+    for path in files_to_compare():
+        hashes[path] = hashlib.sha256(get(path).getvalue()).hexdigest()
     trails = [trial.audit.values("trial", "number", "hash").last() for trial in Trial.objects.all()]
     return {"answers": said, "hashes": hashes, "trails": trails}
+
+
+def records_to_compare():
+    for trial in Trial.objects.all():
+        yield from (f"assessments/{each.pk}/scores" for each in trial.assessments.all())
+        yield from (f"trials/{trial.pk}/{rest}" for rest in ("versions", "plant-scores"))
+    for photo in AnnotationSet.objects.values_list("capture", flat=True):
+        yield from (f"photos/{photo}/{rest}" for rest in ("plants", "losses"))
+    for route, kind in {"lessons": Lesson, "datasets": Dataset, "model-jobs": StudioJob}.items():
+        yield from (f"{route}/{each.pk}" for each in kind.objects.all())
+    yield from (f"datasets/{each.pk}/validations" for each in Dataset.objects.all())
+    for each in ModelVersion.objects.all():
+        yield from (f"models/{each.pk}", f"models/{each.pk}/promotions")
+
+
+def files_to_compare():
+    for file in SignedFile.objects.exclude(name="logo.png"):
+        yield f"signatures/{file.signature_id}/files/{file.name}"
+    yield from (f"datasets/{each.pk}/dataset.zip" for each in Dataset.objects.all())
 
 
 def tile(shade=90, kind="PNG"):
@@ -156,10 +180,90 @@ def photographed(manager, reviewer, trial):
         review.accept_all(user=reviewer, photo_set=day)
 
 
-def dataset(manager):
-    """No model version comes of it, since one takes several megabytes."""
+def taught_trial(manager, rater, reviewer):
+    """Amended, with lost plants, boxes from people and from a file, and both lessons."""
+    trial = new_trial(manager, title="A taught trial", treatments=["Untreated", "Test"], seed=3)
+    own = {"user": manager, "trial": trial}
+    rated(rater, trial, add_assessment(**own, variable="damage", date=DAYS[0]))
+    sign(**own, shown=chain_head(trial), meaning="responsibility", password=PASSWORD, remark="Few.")
+    amend(**own, reason="The photos came late")
+    first, later = (photos.add_photo_set(**own, date=date) for date in DAYS)
+    for day, plot, seen in (
+        (first, "101", visits.visit(0)),
+        (first, "102", pictures.rendered(1, width=420, plants=5, damage=10)),
+        (first, "201", pictures.rendered(2, width=420, plants=5, damage=40)),
+        (later, "101", visits.visit(1)),
+    ):
+        jpeg = encode_jpeg(seen.pixels, quality=50)
+        photo, _ = photos.add_photo(user=manager, photo_set=day, name=f"{plot}.jpg", data=jpeg)
+    for day in (first, later):
+        done(proposals.start_scoring(user=manager, photo_set=day))
+    done(tracking.start_tracking(user=manager, photo_set=later))
+    proposed = among_its_plot(photo)[0].undecided
+    for loss, decision in zip(proposed[:2], ("confirmed", "rejected"), strict=True):
+        losses.decide_losses(user=reviewer, capture=photo, losses=[loss.pk], decision=decision)
+    edited(manager, reviewer, first)
+    taught(manager, rater, reviewer, trial)
+    review.accept_all(user=reviewer, photo_set=first)
+    return trial
+
+
+def edited(manager, reviewer, day):
+    photo = day.captures.get(unit__label="101")
+    scored, weed, _, *rest = (p for p in plants_at(photo.annotations) if p.damage is not None)
+    plants = [
+        replace(scored, damage=37.5, rated=True),
+        replace(weed, species="GERPU", damage=None, marked=True),
+        Annotated((2, 2, 30, 30), scored.species, damage=100, lost=True),
+        *rest,
+    ]
+    review.save_plants(user=reviewer, capture=photo, version=1, plants=plants)
+    own = {"user": manager, "photo_set": day}
+    photos.add_photo(**own, name="202.png", data=tile(200))
+    boxes = annotation_files.cvat(
+        {"202.png": annotation_files.box((4, 4, 20, 18), damage=25)}, (32, 24)
+    )
+    file = io.BytesIO(boxes.encode())
+    assert import_annotations(**own, name="annotations.xml", file=file, store=True).stored
+
+
+def taught(manager, rater, reviewer, trial):
+    own = {"user": manager, "trial": trial}
+    lessons.done(teaching.start_reading(**own))
+    plants = list(trial.specimens.filter(is_crop=True, damage__isnull=False).order_by("x0"))
+    by_plot = (trial.specimens.filter(capture__unit__label=plot) for plot in ("101", "102", "201"))
+    for plant in (p for each in by_plot for p in each.filter(is_crop=True).order_by("-x0")[:4]):
+        specimens.score_plant(
+            user=rater, specimen=plant, damage=min(round(plant.damage or 0) + 5, 100)
+        )
+    for n, plant in enumerate(plants[:9]):
+        specimens.mark_plant(user=reviewer, specimen=plant, is_crop=n >= 3)
+    for subject in ("damage", "species"):
+        lessons.done(teaching.start_lesson(**own, subject=subject))
+    lessons.done(teaching.apply_lesson(user=manager, lesson=trial.lessons.get(subject="damage")))
+
+
+def studio(manager, trial):
+    own = {"user": manager}
     files = studios.scored_files() | {f"images/{n}.jpg": tile(40 * n, "JPEG") for n in range(5)}
-    done(datasets.upload_dataset(user=manager, file=studios.zip_of(files), file_name="set.zip"))
+    done(job := datasets.upload_dataset(**own, file=studios.zip_of(files), file_name="set.zip"))
+    done(datasets.start_freezing(**own, name="Our scores", kind="damage", trials=[trial.pk]))
+    model = versions.upload_version(
+        **own, file=studios.zip_of(blank_model()), file_name="Blank.zip"
+    )
+    done(validating.start_validating(**own, dataset=job.dataset, versions=[model]))
+    versions.withdraw(**own, promotion=versions.promote(**own, version=model))
+    versions.promote(**own, version=model)
+
+
+def blank_model():
+    """The shipped damage model with zeros for weights, which pack to a few kilobytes."""
+    files = studios.model_files()
+    graph = onnx.load_from_string(files["model.onnx"])
+    for tensor in graph.graph.initializer:
+        if len(tensor.dims) > 1:
+            tensor.raw_data = bytes(len(tensor.raw_data))
+    return files | {"model.onnx": graph.SerializeToString()}
 
 
 def done(job):

@@ -109,7 +109,7 @@ def check_closed_to_others(manager, addresses):
 
 
 def check_work_goes_on(manager, monkeypatch):
-    signed = Trial.objects.filter(versions__isnull=False).first()
+    signed = Trial.objects.filter(versions__isnull=False, versions__amendment=None).first()
     new = {"user": manager, "trial": signed, "variable": "count", "date": signed.today()}
     with pytest.raises(LockedError):
         add_assessment(**new)
