@@ -1,7 +1,5 @@
 """The main pages. `AXE=1 pytest tests/browser` checks every page that the other tests look at."""
 
-import pytest
-
 from tests.browser.axe import barriers
 
 PLAN = {
@@ -13,7 +11,6 @@ PLAN = {
 }
 
 
-@pytest.mark.long
 def test_axe_finds_nothing_serious_on_a_desktop_or_a_phone(server, sign_in):
     trial = server.api("POST", "trials", json=PLAN)["id"]
     due = {"variable": "damage", "date": "2026-09-08"}

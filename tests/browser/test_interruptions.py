@@ -187,7 +187,6 @@ def test_an_upload_that_drops_resumes(server, photo_set, sign_in):
     expect(page.locator("#photos li")).to_have_count(2)
 
 
-@pytest.mark.long
 def test_every_page_fits_a_phone(server, trial, photo_set, photo, sign_in, look):
     server.api("POST", f"photo-sets/{photo_set}/accept")
     assessment = server.api("GET", f"trials/{trial}/assessments")[0]["id"]

@@ -1,6 +1,5 @@
 """From a protocol to a trial with its map edited and its records kept."""
 
-import pytest
 from playwright.sync_api import expect
 
 
@@ -52,7 +51,6 @@ def write_protocol(page, look):
     expect(page.get_by_text("(lambda-cyhalothrin 100 g/l) 37.5 ml/ha at A, B")).to_be_visible()
 
 
-@pytest.mark.long
 def test_from_a_protocol_to_a_trial_on_record(sign_in, look, server):
     page = sign_in(phone=True)
     write_protocol(page, look)

@@ -111,8 +111,8 @@ def outline(page, look, server, result, true):
         click_at(page, true[plot][corner])
     expect(page.locator("#outlines polygon")).to_have_count(12)
     look(page, "grid")
-    press(page, "Keep the grid")
-    saved(page)
+    press(page, "Done", "link")  # It keeps the grid that is on show.
+    open_map(page, "See the outlines")
     laid = stored_rings(server, result)
     assert farthest_m(laid, true) < 0.02
 
@@ -184,7 +184,7 @@ def carry(page, look, server, result, later):
     look(page, "carried")
     page.get_by_text("Import polygons").click()
     page.get_by_label("Choose files").set_input_files(later.folder / "pots.geojson")
-    expect(page.locator("#note")).to_contain_text("12 of 12 outlines are named after a plot")
+    expect(page.locator("#note")).to_contain_text("12 of 12 outlines are named after a pot")
     saved(page)
     assert farthest_m(stored_rings(server, result), true_rings(later)) < 1e-6
 

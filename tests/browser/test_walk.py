@@ -14,10 +14,9 @@ from tests.pictures import rendered
 
 PLOTS = ["101", "102", "103", "201", "202", "203"]
 TREATMENTS = ["Untreated", "Lambda, 50 ml/ha", "Lambda, 75 ml/ha"]
-REAL = [pytest.param(name, marks=pytest.mark.long) for name in ("real-soybean", "real-rape")]
 
 
-@pytest.fixture(params=["rendered", *REAL])
+@pytest.fixture(params=["rendered", "real-soybean", "real-rape"])
 def photos(request, tmp_path):
     """A crop, and a folder as a user would have it: one unnamed photo, one broken, one stray."""
     folder = tmp_path / "day 7"

@@ -42,9 +42,7 @@ FAULTS = {
 }
 
 
-@pytest.mark.parametrize(
-    "victim", [v if v == "worker" else pytest.param(v, marks=pytest.mark.long) for v in FAULTS]
-)
+@pytest.mark.parametrize("victim", FAULTS)
 def test_a_kill_in_mid_job_loses_nothing_and_scores_nothing_twice(server, victim):
     plan = {"title": victim, "crop": "BRSNN", "treatments": list("ABCDEF"), "blocks": 2}
     trial = server.api("POST", "trials", json=plan | {"application_date": "2026-09-01"})
