@@ -172,7 +172,7 @@ def sheets():
         (ods(repeated), "limit"),
         (zip_with(unzipped(ods("")), "styles.xml", 2**31), "limit"),
         *archives(parts, "xl/sharedStrings.xml"),
-        *((data, "limit|not a Field Book") for data in jsons()),
+        *((b'{"traits":' + data, "limit|not a Field Book") for data in jsons()),
         (b"plot" + b",x" * 9_000_000 + b"\n1", "limit"),
         (b"plot,damage\n" + b"1,1\n" * 5_000_000, "limit"),
     ]

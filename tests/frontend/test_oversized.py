@@ -32,7 +32,7 @@ def refuses(client, people, trial):
         route, *records = door
         client.force_login(user)
         url = reverse(route, args=[record.pk for record in records])
-        with capped():
+        with capped(f"{route} {name}"):
             response = client.post(url, {field: as_file(name, data), **more})
         is_json = "json" in response["Content-Type"]
         assert response.status_code == (400 if is_json else 200), (route, name)
@@ -89,12 +89,14 @@ def test_an_image_in_a_dataset_fails_its_job(manager, trial):
     assert "120 megapixels" in job.error
 
 
-@pytest.mark.parametrize(
-    ("side", "tile", "said"), [(10**6, 512, "too large"), (64, 2**15, "pieces")]
-)
-def test_an_orthomosaic_fails_its_job(people, survey, side, tile, said):
-    tags = {256: side, 257: side, 258: 8, 259: 8, 262: 1, 322: tile, 323: tile, 324: 8, 325: 2}
-    upload(people.manager, survey, "a.tif", bombs.tiff(tags.items(), bytes(2)), "orthomosaic")
+def test_the_labels_of_a_dataset_are_limited(refuses):
+    data = bombs.zip_with({"data.yaml": "names: [a]"}, "labels/val/a.txt", 2**29)
+    refuses(["api:upload-dataset"], "a.zip", data, "`labels` in a.zip .* 50 MB")
+
+
+@pytest.mark.parametrize(("data", "said"), bombs.rasters(), ids=range(2))
+def test_an_orthomosaic_fails_its_job(people, survey, data, said):
+    upload(people.manager, survey, "a.tif", data, "orthomosaic")
     with capped():
         assert said in run_job(people.manager, survey, "import").error
 
@@ -113,6 +115,29 @@ def test_archives_are_refused_at_every_door(refuses, people, photo_set, proposed
     for data, said in (stated, *others):
         for route in ("api:upload-dataset", "upload-dataset"):
             refuses([route], "a.zip", data, said)
+
+
+def test_nested_text_is_refused_at_every_door(refuses, people, photo_set, proposed, survey):
+    proposed("101.jpg", [10])
+    result, annotations = (
+        pots.imported(people.manager, survey),
+        ["api:annotation-import", photo_set],
+    )
+    for data in bombs.jsons():
+        refuses(["api:polygons", result], "a.json", data, "limit|damaged")
+        refuses(["api:frozen-models", survey.trial], "a.json", data, "not a PHYGEN")
+        refuses(annotations, "a.json", data, "limit|too deeply")
+    for text, said in bombs.xmls():
+        refuses(annotations, "a.xml", text.encode(), said)
+    for text in bombs.yamls():
+        refuses(annotations, "a.zip", zipped({"data.yaml": text, "labels/a.txt": ""}), "data.yaml")
+
+
+@pytest.mark.parametrize("data", bombs.jsons(10**7), ids=["deep", "wide"])
+def test_nested_json_is_refused_as_a_request(manager, data):
+    with capped():
+        response = manager.post(reverse("api:trials"), data, "application/json")
+    assert re.search("limit|too deeply", response.json()["detail"])
 
 
 def test_a_shapefile_cannot_claim_corners(refuses, people, survey):

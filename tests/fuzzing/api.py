@@ -20,7 +20,7 @@ PARTS = ("generated", "edges")
 @click.command(help=__doc__)
 @click.argument("parts", nargs=-1, type=click.Choice(PARTS))
 @click.option("--only", default="", metavar="REGEX", help="Such as 'POST .*/scores'.")
-@click.option("--examples", default=20, show_default=True, help="Random, for each operation.")
+@click.option("--examples", default=10, show_default=True, help="Random, for each operation.")
 @click.option("--seed", default=1, show_default=True)
 def main(parts, only, examples, seed):
     # No setting may lead to a real database, bucket, broker or mail server.

@@ -7,20 +7,21 @@ or a slow or large run. Its input is saved, and giving that file as FILES runs i
 import dataclasses
 import hashlib
 import os
-import random
 import resource
 import sys
 import tempfile
 import time
 import zlib
 from collections.abc import Mapping
-from importlib import import_module
+from functools import partial
 from pathlib import Path
 
 import atheris
 import click
 
+from tests.fuzzing import small_targets, targets
 from tests.fuzzing.findings import PROJECT, Findings, fault_of
+from tests.fuzzing.mutating import TOKENS, mutated, stretched
 from trials.errors import InputError
 
 WATCHED = {
@@ -29,26 +30,18 @@ WATCHED = {
     "sheets": ["trials.sheets", "trials.variables", "trials.design"],
     "annotations": ["models_ml.exchange"],
     "outlines": ["imaging.vegetation", "shapefile"],
+    "protocol": ["trials.design", "trials.variables", "frontend.api.plans"],
+    "rig": ["imaging.photogrammetry.planning", "imaging.radiometry", "trials.sheets"],
+    "predictors": ["models_ml.phygen", "trials.sheets"],
+    "phygen": ["models_ml.phygen"],
+    "archive": ["trials.archive", "phytoscore.commands"],
+    "studio": ["models_ml.datasets", "models_ml.cards", "models_ml.studio", "yaml"],
 }
 SLOW_S = 2
 HUNG_S = 120
 MAX_MB = 1500
 LONGEST_BYTES = 8192
-STRETCHED_BYTES = 60_000
 STRETCH_ONE_IN = 100
-TOKENS = [
-    *("\0", "\\u0000", "\\ud800", "NaN", "Infinity", "1e999", "1e-320", "-1", "0", "9" * 30),
-    *("0001-01-01", "9999-12-31", "T23:59:59-23:59", "²", "٣", "İ", "ß", "\u2028", "\u0301\u0316"),
-    *("null", "true", "[]", "{}", '""', "%", "../"),
-]
-
-
-def stretched(data):
-    """A few bytes repeated, which shows work that grows faster than the input."""
-    rng = random.Random(data)
-    start = rng.randrange(len(data))
-    piece = data[start : start + rng.choice((1, 1, 2, 4, 16, 64))]
-    return data[:start] + piece * (STRETCHED_BYTES // len(piece)) + data[start:]
 
 
 def check_texts(value):
@@ -118,19 +111,20 @@ def saved_in(name):
 @click.command(help=__doc__)
 @click.argument("name", type=click.Choice(list(WATCHED)))
 @click.argument("files", nargs=-1, type=click.File("rb"))
-@click.option("--seconds", default=120, show_default=True, help="Of CPU time.")
+@click.option("--seconds", default=180, show_default=True, help="Of CPU time.")
+@click.option("--corpus", type=Path, help="A folder that keeps the inputs which reach new code.")
 @click.option("--seed", default=1, show_default=True, type=click.IntRange(1))
-def main(name, files, seconds, seed):
+def main(name, files, seconds, corpus, seed):
     os.environ["PROJ_NETWORK"] = "OFF"
     scratch = tempfile.TemporaryDirectory(prefix="phytoscore-fuzzing-")
     with atheris.instrument_imports(include=WATCHED[name]):
-        seeds, read = getattr(import_module("tests.fuzzing.targets"), name)(Path(scratch.name))
+        seeds, read = (vars(targets) | vars(small_targets))[name](Path(scratch.name))
     if files:
         for file in files:
             print(file.name, "is read" if attempt(read, file.read()) else "is refused")
         return
-    (corpus := Path(scratch.name, "corpus")).mkdir()
-    for number, data in enumerate(seeds):
+    (corpus := corpus or Path(scratch.name, "corpus")).mkdir(parents=True, exist_ok=True)
+    for number, data in enumerate(seeds := list(seeds)):
         assert attempt(read, data), f"seed {number} is no longer valid"
         (corpus / str(number)).write_bytes(data)
     words = ("".join(f"\\x{byte:02x}" for byte in token.encode()) for token in TOKENS)
@@ -149,7 +143,7 @@ def main(name, files, seconds, seed):
     options |= {"rss_limit_mb": MAX_MB, "artifact_prefix": f"{saved_in(name)}/", "verbosity": 0}
     options["report_slow_units"] = HUNG_S
     flags = [f"-{option}={value}" for option, value in options.items()]
-    atheris.Setup([sys.argv[0], *flags, str(corpus)], one)
+    atheris.Setup([sys.argv[0], *flags, str(corpus)], one, custom_mutator=partial(mutated, seeds))
     atheris.Fuzz()
 
 

@@ -7,12 +7,14 @@ import re
 import sys
 from collections import Counter, defaultdict
 from contextlib import contextmanager
-from dataclasses import dataclass, field, replace
+from dataclasses import replace
 from itertools import zip_longest
 from types import SimpleNamespace
+from unittest import mock
 from urllib.parse import parse_qsl, urlencode
 
 import schemathesis
+from django.conf import settings
 from django.core import signals
 from django.core.files.uploadedfile import SimpleUploadedFile
 from django.core.wsgi import get_wsgi_application
@@ -24,7 +26,7 @@ from schemathesis.engine import events, from_schema
 from phytoscore.running.preparation import migrate
 from tests.addresses import DOORS, addresses
 from tests.frontend.test_queries import LITTLE
-from tests.fuzzing.bodies import MORE_DOORS, body_of
+from tests.fuzzing.bodies import MORE_DOORS, Request, body_of, requests_of_no_trial
 from tests.fuzzing.edges import Edges
 from tests.fuzzing.findings import Findings, fault_of
 from tests.installations import Furnishing
@@ -32,23 +34,6 @@ from trials.models import Organisation, User
 
 PEOPLE = ("manager", "rater", "reviewer", "viewer", "outsider")
 ROUNDS = 4
-
-
-@dataclass(frozen=True)
-class Request:
-    method: str
-    path: str
-    query: dict = field(default_factory=dict)
-    body: object = None
-
-    @property
-    def ids(self):
-        return {"id" if k == "pk" else k: str(v) for k, v in resolve(self.path).kwargs.items()}
-
-    @property
-    def is_form(self):
-        values = self.body.values() if isinstance(self.body, dict) else ()
-        return any(isinstance(value, SimpleUploadedFile) for value in values)
 
 
 def operation_of(method, path):
@@ -67,11 +52,13 @@ class Fuzzing:
     def __init__(self, only, seed):
         self.only, self.seed, self.rng = only, seed, random.Random(seed)
         self.findings, self.statuses, self.now = Findings(), defaultdict(Counter), ""
-        records = self._furnished()
+        records, self.signed_in = self._furnished(), True
         self.site = get_wsgi_application()
         logging.disable(logging.ERROR)
         signals.got_request_exception.connect(self._failed)
-        self.client = Client(raise_request_exception=False, headers={"host": "localhost"})
+        self.client, self.stranger = (
+            Client(raise_request_exception=False, headers={"host": "localhost"}) for _ in range(2)
+        )
         self.client.force_login(User.objects.get(username="manager"))
         account = {"username": "manager", "password": "right"}
         self.token = self.client.post("/api/v1/tokens", account, "application/json").json()["token"]
@@ -79,9 +66,18 @@ class Fuzzing:
         self.valid = defaultdict(list)
         for address in addresses(records, [*MORE_DOORS, *DOORS]):
             self._learn(address, records)
+        for request in requests_of_no_trial(records):
+            if re.search(only, operation := operation_of(request.method, request.path)):
+                self.valid[operation].append(request)
+                with rolled_back():
+                    self.send(request)
+        # From here on the same weights would be tried again and again, for a second each time.
+        mock.patch("models_ml.studio.checking.check_model").start()
 
     def _furnished(self):
         migrate()
+        settings.EMAIL_BACKEND = "django.core.mail.backends.dummy.EmailBackend"
+        settings.EMAIL_HOST, settings.PUBLIC_URL = "mail.invalid", "http://localhost"
         account = {"password": "right", "organisation": Organisation.objects.create(name="Fuzzed")}
         people = {name: User.objects.create_user(name, **account) for name in PEOPLE}
         return Furnishing(SimpleNamespace(**people), LITTLE).furnish()
@@ -119,16 +115,17 @@ class Fuzzing:
     def send(self, request, changed=""):
         url = f"{request.path}?{urlencode(request.query, True, errors='surrogatepass')}"
         self.now, status = f"{request.method} {url[:100]} {changed} {request.body!a}", 500
+        client = self.client if request.signed_in else self.stranger
         with self._watched():
             if request.is_form:
-                parts = {ascii(name)[1:-1]: _part(value) for name, value in request.body.items()}
-                response = self.client.post(url, parts)
+                parts = {ascii(name)[1:-1]: _parts(value) for name, value in request.body.items()}
+                response = client.post(url, parts)
             else:
                 body = request.body
                 if not isinstance(body, bytes):
                     # JSON has no infinity, but this number is read as one.
                     body = "" if body is None else json.dumps(body).replace("Infinity", "1e999")
-                response = self.client.generic(request.method, url, body, "application/json")
+                response = client.generic(request.method, url, body, "application/json")
             response.getvalue()
             status = response.status_code
         self.statuses[operation_of(request.method, request.path)][status] += 1
@@ -136,6 +133,8 @@ class Fuzzing:
 
     def _application(self, environ, start_response):
         body = []
+        if not self.signed_in:
+            del environ["HTTP_AUTHORIZATION"]
         with rolled_back(), self._watched():
             body += self.site(environ, start_response)
         return body
@@ -144,7 +143,7 @@ class Fuzzing:
         # They would close the connection in mid-transaction.
         signals.request_started.disconnect(close_old_connections)
         signals.request_finished.disconnect(close_old_connections)
-        settings = {
+        options = {
             "seed": self.seed,
             "headers": {"Authorization": f"Bearer {self.token}"},
             "checks": {"enabled": False, "not_a_server_error": {"enabled": True}},
@@ -154,15 +153,16 @@ class Fuzzing:
             "continue-on-failure": True,
             "suppress-health-check": ["all"],
         }
-        settings["generation"] |= {"mode": "all", "with-security-parameters": False}
-        config = schemathesis.Config.from_dict(settings)
+        options["generation"] |= {"mode": "all", "with-security-parameters": False}
+        config = schemathesis.Config.from_dict(options)
         schema = schemathesis.openapi.from_wsgi("/api/v1/schema", self._application, config=config)
         sent = set()
 
         @schemathesis.hook
         def before_call(context, case, kwargs):
-            if valid := self.valid.get(case.operation.label):
-                self._make_real(case, self.rng.choice(valid), sent)
+            valid = self.rng.choice(self.valid[case.operation.label])
+            self._make_real(case, valid, sent)
+            self.signed_in = valid.signed_in
             self.now = f"{case.method} {case.path} {case.path_parameters!a} {case.query!a} "
             self.now += ascii(case.body)
 
@@ -177,9 +177,11 @@ class Fuzzing:
 
     def _make_real(self, case, valid, sent):
         """Real ids, and often a valid body under some of the generated fields."""
-        if isinstance(case.body, dict) and isinstance(valid.body, dict) and not valid.is_form:
+        if isinstance(case.body, dict) and isinstance(valid.body, dict):
             some = {k: v for k, v in case.body.items() if self.rng.random() < 0.3}
-            case.body = self.rng.choice([case.body, valid.body | some])
+            case.body = self.rng.choice(
+                [case.body, {k: _content(v) for k, v in valid.body.items()} | some]
+            )
         ids = {
             name: valid.ids[name] if name == "id" or self.rng.random() < 0.5 else value
             for name, value in case.path_parameters.items()
@@ -228,7 +230,7 @@ class Fuzzing:
         print(f"{len(operations) - len(unreached)} of {len(operations)} operations succeeded.")
         print(f"{total.total():,} requests: {dict(sorted(total.items()))}")
         print(f"{len(self.findings.counts)} findings.")
-        return not self.findings.counts and max(total) < 500
+        return not (self.findings.counts or unreached) and max(total) < 500
 
 
 def _varied(valid, described, edges):
@@ -241,10 +243,15 @@ def _varied(valid, described, edges):
             yield place, replace(valid, body=edge)
 
 
-def _part(value):
+def _parts(value):
+    """Always a list, since the client would take bytes for a list of numbers."""
+    if isinstance(value, list):
+        return [part for each in value for part in _parts(each)]
     if isinstance(value, SimpleUploadedFile):
         value.seek(0)
-        return value
-    if isinstance(value, list):
-        return list(map(_part, value))
-    return value.encode(errors="surrogatepass") if isinstance(value, str) else json.dumps(value)
+        return [value]
+    return [value.encode(errors="surrogatepass") if isinstance(value, str) else json.dumps(value)]
+
+
+def _content(value):
+    return value.file.getvalue() if isinstance(value, SimpleUploadedFile) else value

@@ -28,6 +28,11 @@ def parted(data):
     return dict(zip(map(bytes.decode, pieces[::2]), pieces[1::2], strict=True))
 
 
+def start_django():
+    os.environ["DJANGO_SETTINGS_MODULE"] = "tests.settings"
+    import_module("django").setup()
+
+
 def raw(scratch):
     """A Survey3's RAW has its size and tags from a JPG, so this reads a folder of any photos."""
     import cv2
@@ -35,7 +40,7 @@ def raw(scratch):
     from PIL.ExifTags import GPS, IFD, Base
 
     from imaging.cameras.frames import read_frames
-    from imaging.cameras.photos import read_photo
+    from imaging.cameras.photos import read_photo, upright_size
     from tests.imaging.test_frames import FORMATS, RGN, packed, tagged
     from tests.pictures import saved_as
     from trials.errors import InputError
@@ -56,6 +61,9 @@ def raw(scratch):
             {f"a{end}": cv2.imencode(end, pixels * np.uint16(200))[1].tobytes()}
             for end in (".png", ".tif")
         ),
+        {"a.jpg": saved_as(pixels, "JPEG", progressive=True)},
+        {"a.png": cv2.imencode(".png", pixels[..., 0] * np.uint16(200))[1].tobytes()},
+        {"a.png": cv2.imencode(".png", np.dstack([pixels, pixels[..., 0]]))[1].tobytes()},
     ]
 
     def read(data):
@@ -73,13 +81,14 @@ def raw(scratch):
                 assert frame.linear().shape == (frame.height, frame.width, 3)
                 assert frame.grey(2).shape == (frame.height // 2, frame.width // 2)
                 assert read_photo(frame.path).shape[2] == 3
+                upright_size(frame.path.read_bytes(), frame.path.name)
         return frames, left_out
 
     return map(joined, seeds), read
 
 
 def control(scratch):
-    from imaging.photogrammetry.control_files import read_control
+    from imaging.photogrammetry.control_files import combined, read_control
 
     seeds = [
         "label,x,y,z,sd_xy_mm,sd_z_mm,role\nA,0,0,0,10,20,Check point\nB,1,1,1,,,GCP\nTotal,1,1,1",
@@ -95,10 +104,12 @@ def control(scratch):
         "t 1;0;0;0\n\nKnown distances\nfrom;to;distance;accuracy\nT 1;t 2;1,5;0,001",
         "#Label,Distance_(m),Accuracy_(m)\ntarget 1_target 2,1.5,0.001",
         "label,image,x,y\nT1,a.jpg,10.5,20",
+        "EPSG:32632\n500000 5000000 1 2 3 a.jpg\fEPSG:4326\n9.0001 45.15 1 2 3 b.jpg",
+        "A,0,0,0\na.jpg,A,1,2\fa,0,0,0,0.01\nB,1,1,1\nA.JPG,a,1,2",
     ]
 
     def read(data):
-        found = read_control(data, "control.txt")
+        found = combined([read_control(part, "control.txt") for part in data.split(b"\f", 2)])
         assert all(math.isfinite(value) for point in found.points for value in point.xyz[:2])
         assert all(0 < distance.metres < math.inf for distance in found.distances)
         return found
@@ -107,11 +118,14 @@ def control(scratch):
 
 
 def sheets(scratch):
-    """A workbook is unpacked by a process whose every failure is a refusal. Text stands for it."""
+    """A workbook is unpacked by a process whose every failure is a refusal. Text stands for it,
+    with ^ in a cell that is merged with the one above."""
     from tests.workbooks import shell
+    from trials.design.recognition import recognise, settled
     from trials.errors import InputError
     from trials.sheets import workbook
     from trials.sheets.layouts import layout_of
+    from trials.sheets.observations import Columns, read_observations
     from trials.sheets.reading import read_sheet
     from trials.sheets.table import text_of
     from trials.sheets.telling import reading_json, reading_text
@@ -135,10 +149,22 @@ def sheets(scratch):
         "B,1,2,0,l/ha,no,1,5,6",
         "trait,format,defaultValue,minimum,maximum,details,categories,isVisible,realPosition\n"
         "Height,numeric,,0,100,cm,,true,1\nGrade,categorical,,,,,1/2/3,true,2\nSeen,date,,,,,,true,3",
+        "plot,sample_id,treatment,site,crop,objective,height\n"
+        'Alpha 1,s1,Alpha,N,rape,x,"3,2026-05-08 10:11:12"\nAlpha 1,s2,Alpha,N,rape,y,"1,234"\n'
+        "2,2_subplot_1,Beta,N,maize,,<5",
+        "plot;rep;treatment;row;column;factor a;factor b;damage\n"
+        + "".join(
+            f"{n};{n // 4 + 1};{n % 4 + 1};{n // 4};{n % 4};a{n % 4 // 2};b{n % 2};1.00{n}\n"
+            for n in range(8)
+        ),
+        "plot,block,treatment,row,column,damage\n"
+        + "".join(f"{n},{n // 3},{(n + n // 3) % 3 + 1},{n // 3},{n % 3},{n}\n" for n in range(9)),
         json.dumps({"traits": [trait, {"name": "N", "format": "percent", "attributes": {}}]}),
     ]
+    seeds.append("# For analyse\ntreatment;block;damage\nA;1;1,5\nB;1;NA\nA;2;3\nb;2;4\nB;2;5")
     seeds = [*map(str.encode, seeds), binary + joined(of_shell)]
     seeds.append(binary + joined({"May.tsv": "plot\tdamage\n1\t0.5", "June.tsv": "plot\tn\n1\t2"}))
+    seeds.append(binary + joined({"A.tsv": "plot\tblock\tn\n1\t1\t2\n2\t^\t3\n3\t2\t4"}))
 
     def unpacked(data):
         if not data.startswith(binary):
@@ -150,12 +176,23 @@ def sheets(scratch):
         width = min(max(map(len, rows)), 50)
         filled = [(n, (row + [""] * width)[:width]) for n, row in enumerate(rows, 1)]
         records = [(line, cells) for line, cells in filled if any(cells)]
-        return {"name": name[:-4].replace("_", " "), "records": records, "merged": []}
+        ups = [(n - 1, row.index("^")) for n, row in records if "^" in row and n > 1]
+        merged = [[(row - 1, column), (row, column)] for row, column in ups]
+        return {"name": name[:-4].replace("_", " "), "records": records, "merged": merged}
 
     def read(data):
+        if data.startswith(b"#"):
+            return read_observations(
+                io.BytesIO(data), Columns("damage", "treatment", block="block")
+            )
         reading = read_sheet(data)
         json.dumps(told := reading_json(reading), allow_nan=False, default=str)
-        return told, list(reading_text(reading)), reading.units and layout_of(reading)
+        layout = reading.units and layout_of(reading)
+        if layout and not (reading.errors or layout.errors):
+            recognise(
+                settled(layout.units), {n: each.levels for n, each in layout.treatments.items()}
+            )
+        return told, list(reading_text(reading)), layout
 
     mock.patch.object(workbook, "_unpacked", unpacked).start()
     return seeds, read
@@ -169,8 +206,9 @@ def annotations(scratch):
     shapes = box(damage=12.5, more='rotation="30"') + '<polygon label="w" points="1,2;30,4;5,60"/>'
     shapes += '<ellipse label="w" cx="9" cy="9" rx="3" ry="4"/>'
     shapes += '<mask label="w" left="1" top="2" width="3" height="4"/>'
-    task = "<task><id>1</id><labels><label><name>w</name></label></labels><original_size>"
-    task += "<width>120</width><height>80</height></original_size></task>"
+    task = "<task><id>1</id><labels><label><name>w</name><attributes><attribute><name>damage</name>"
+    task += "<default_value>0</default_value></attribute></attributes></label></labels>"
+    task += "<original_size><width>120</width><height>80</height></original_size></task>"
     track = f'<track label="w" task_id="1">{box(more="frame=" + repr("3"))}</track>'
     drawn = {"x": 10, "y": 10, "width": 20, "height": 30, "rotation": 5}
     regions = (
@@ -193,6 +231,7 @@ def annotations(scratch):
         {"a.json": label_studio(*regions, image="/data/local-files/?d=day/a.jpg")},
         {"obj.names": "rape\n", "obj_train_data/a.txt": "0 0.5 0.5 0.2 0.1 0.9\n"},
         yolo,
+        yolo | {"data.yaml": "names: [&a rape, *a]\nkpt_shape: [1, 2]"},
     ]
 
     def read(data):
@@ -210,13 +249,13 @@ def annotations(scratch):
 
 def outlines(scratch):
     # The module that makes GeoTIFFs also has services.
-    os.environ["DJANGO_SETTINGS_MODULE"] = "tests.settings"
-    import_module("django").setup()
+    start_django()
     from rasterio.crs import CRS
 
     from imaging.vegetation.importing import read_outlines
     from imaging.vegetation.outlines import Outline, as_geojson
     from tests.annotation_files import zipped
+    from tests.gardens import painted, write
     from tests.imaging.vegetation.test_outlines import shapefile_of
     from tests.surveys import geotiff
 
@@ -228,8 +267,19 @@ def outlines(scratch):
     ]
     shapes = shapefile_of(pots, CRS.from_epsg(32632)) | {"Pots.cpg": b"1252"}
     geojson = {"pots.geojson": json.dumps(as_geojson(pots, "EPSG:32632"))}
+    ring = [[9 + x / 1e5, 45.153477 - y / 1e5] for x, y in corners]
+    hole = [[9 + (x + 0.2) / 2e5, 45.153477 - (y + 0.2) / 2e5] for x, y in corners]
+    parts = {
+        "type": "MultiPolygon",
+        "coordinates": [[ring, hole], [[[x + 1e-5, y] for x, y in ring]]],
+    }
+    urn = {"crs": {"properties": {"name": "urn:ogc:def:crs:OGC:1.3:CRS84"}}}
+    in_degrees = [{"a.json": json.dumps(parts)}, {"a.json": json.dumps(parts | urn | {"id": 1.0})}]
+    local = write(scratch / "bench.tif", painted())
 
     def read(data):
-        return read_outlines({"pots.zip": data} if data.startswith(b"PK") else parted(data), raster)
+        files = {"pots.zip": data} if data.startswith(b"PK") else parted(data)
+        return read_outlines(files, local if b"bench." in data else raster)
 
-    return [joined(geojson), joined(shapes), zipped(geojson)], read
+    seeds = [geojson, shapes, *in_degrees, {"bench.json": json.dumps(as_geojson(pots, None))}]
+    return [*map(joined, seeds), zipped(geojson)], read
