@@ -4,10 +4,10 @@ import datetime as dt
 import hashlib
 import json
 from collections.abc import Collection, Iterable
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import Any
 
-from django.db.models import Exists, F, OuterRef, QuerySet, Subquery
+from django.db.models import Case, Exists, F, OuterRef, Q, QuerySet, Value, When
 
 from imaging.models import (
     Calibration,
@@ -20,7 +20,6 @@ from imaging.models import (
     Survey,
 )
 from imaging.selectors import changes_to_results, latest_results
-from imaging.vegetation.labels import BANDS
 from trials.errors import InputError
 from trials.models import Trial, Unit
 from trials.services.files import intact
@@ -30,23 +29,38 @@ Strokes = list[dict[str, Any]]
 OUTLINE, PHOTO = "the pot's outline", "the pot's photo"
 
 
-@dataclass(frozen=True)
+class _Stored(dict[int, Measurement]):
+    """Measurements never change, so they can wait to be read, together, until one is needed."""
+
+    def __init__(self) -> None:
+        self.pots: list[Measured] = []
+
+    def __missing__(self, pk: int) -> Measurement:
+        rows = Measurement.objects.select_related("capture", "overlay")
+        found = rows.in_bulk([pot.id for pot in self.pots])
+        for pot in self.pots:
+            self[pot.id] = row = found[pot.id]
+            row.measurement_set, row.unit = pot.among, pot.unit
+        return found[pk]
+
+
+@dataclass(slots=True, eq=False)
 class Measured:
     """A unit's measurement, with all that a model and its report need of it."""
 
-    measurement: Measurement
+    id: int
+    among: MeasurementSet
     day: Survey | PhotoSet
     """It has `date`, `daa`, `application` and `growth_stage`."""
+    unit: Unit
+    missing_reason: str
     changes: tuple[str, ...]
     """The inputs that have changed since, in words. With any, it is stale."""
+    stored: _Stored = field(repr=False)
 
     @property
-    def id(self) -> int:
-        return self.measurement.pk
-
-    @property
-    def unit(self) -> Unit:
-        return self.measurement.unit
+    def measurement(self) -> Measurement:
+        return self.stored[self.id]
 
     @property
     def date(self) -> dt.date:
@@ -58,43 +72,34 @@ class Measured:
 
     @property
     def values(self) -> Values:
-        return self.measurement.measurement_set.values
+        return self.among.values
 
     @property
     def kind(self) -> str:
-        """In words, such as "reflectance of red, green, nir". Only equal kinds can be compared."""
-        among = self.measurement.measurement_set
-        bands = ", ".join(band for band in BANDS if f"{band}_mean" in among.columns)
-        mask = "" if among.mask == "auto" else f" (mask: {among.mask})"
-        return f"{among.values.label.lower()} of {bands}{mask}"
-
-    @property
-    def missing_reason(self) -> str:
-        return self.measurement.missing_reason
+        return self.among.kind
 
     @property
     def predictors(self) -> dict[str, float | None]:
         """Empty where there is a `missing_reason`. A bare pot has area 0 and no colours."""
         found = self.measurement.predictors
-        columns = self.measurement.measurement_set.columns
-        return {name: found[name] for name in columns if name in found}
+        return {name: found[name] for name in self.among.columns if name in found}
 
     @property
     def method(self) -> list[str]:
-        return list(self.measurement.measurement_set.method)
+        return list(self.among.method)
 
-    @property
-    def evidence(self) -> dict[str, Any]:
-        """For `Score.evidence`. It names no file, so the blind may see it."""
-        measurement = self.measurement
-        return {
-            "measurement": measurement.pk,
-            "name": f"Pot {self.unit.label} on {self.date}",
-            "kind": self.kind,
-            "strokes": len(measurement.strokes),
-            "job": measurement.measurement_set.job_id,
-            "sha256": measurement.overlay.sha256 if measurement.overlay else None,
-        }
+
+def evidence_of(measurement: Measurement) -> dict[str, Any]:
+    """For `Score.evidence`. It names no file, so the blind may see it."""
+    among = measurement.measurement_set
+    return {
+        "measurement": measurement.pk,
+        "name": f"Pot {measurement.unit.label} on {among.day.date}",
+        "kind": among.kind,
+        "strokes": len(measurement.strokes),
+        "job": among.job_id,
+        "sha256": measurement.overlay.sha256 if measurement.overlay else None,
+    }
 
 
 def current_measurements(trial: Trial, values: str | None = None) -> list[Measured]:
@@ -110,12 +115,10 @@ def best_of(pots: Iterable[Measured]) -> list[Measured]:
     """
 
     def rank(pot: Measured) -> tuple[bool, bool, bool, int]:
-        from_survey = pot.values != Values.PHOTO
-        later = pot.measurement.measurement_set_id
-        return not pot.missing_reason, not pot.changes, from_survey, later
+        return not pot.missing_reason, not pot.changes, not pot.among.photo_set_id, pot.among.id
 
-    best = {(pot.date, pot.measurement.unit_id): pot for pot in sorted(pots, key=rank)}
-    return sorted(best.values(), key=lambda pot: (pot.date, pot.unit.row, pot.unit.column))
+    best = {(pot.day.date, pot.unit.id): pot for pot in sorted(pots, key=rank)}
+    return sorted(best.values(), key=lambda pot: (pot.day.date, pot.unit.row, pot.unit.column))
 
 
 def one_kind_of_values(trial: Trial, wanted: str | None) -> str:
@@ -162,33 +165,34 @@ def measured_in(sets: Iterable[MeasurementSet]) -> list[Measured]:
     """The sets' measurements as last refined, in field order."""
     by_id = {each.pk: each for each in sets}
     shared = _changes_to_all(by_id.values())
-    outline = Region.objects.filter(
-        reconstruction=OuterRef("measurement_set__reconstruction"), unit=OuterRef("unit")
-    )
     current = Measurement.objects.filter(measurement_set__in=by_id, successor=None)
     units = Unit.objects.filter(pk__in=current.values("unit")).select_related("treatment").in_bulk()
-    measurements = list(
-        current.select_related("capture", "overlay")
-        .annotate(outline=Subquery(outline.values("ring")))
-        .order_by("unit__row", "unit__column")
+    outline = Region.objects.filter(
+        reconstruction=OuterRef("measurement_set__reconstruction"),
+        unit=OuterRef("unit"),
+        ring=OuterRef("ring"),
+    )
+    photo = Capture.objects.filter(pk=OuterRef("capture"), unit=OuterRef("unit"), removed=False)
+    rows = current.order_by("unit__row", "unit__column").values_list(
+        *("pk", "measurement_set", "unit", "missing_reason", "taught"),
+        Case(
+            When(Q(capture__isnull=False) & ~Exists(photo), then=Value(PHOTO)),
+            When(Q(measurement_set__photo_set=None) & ~Exists(outline), then=Value(OUTLINE)),
+        ),
+        Case(When(~Q(strokes=[]), then="strokes")),
     )
     strokes: dict[int, list[Strokes]] = {pk: [] for pk in by_id}
-    for one in measurements:
-        strokes[one.measurement_set_id].append(one.strokes)
+    for _, among, *_, own in rows:
+        strokes[among].append(own or [])
     taught = {pk: lessons_hash(own) for pk, own in strokes.items()}
-    pots = []
-    for one in measurements:
-        one.measurement_set = among = by_id[one.measurement_set_id]
-        one.unit = units[one.unit_id]
-        changes = shared[among.pk]
-        if one.capture and (one.capture.removed or one.capture.unit_id != one.unit_id):
-            changes += (PHOTO,)
-        if among.reconstruction_id and one.outline != one.ring:
-            changes += (OUTLINE,)
-        if one.taught != taught[among.pk]:
+    days, stored = {pk: among.day for pk, among in by_id.items()}, _Stored()
+    for pk, among, unit, reason, followed, moved, _ in rows:
+        changes = (*shared[among], moved) if moved else shared[among]
+        if followed != taught[among]:
             changes += ("the strokes for all pots",)
-        pots.append(Measured(one, among.day, changes))
-    return pots
+        pot = Measured(pk, by_id[among], days[among], units[unit], reason, changes, stored)
+        stored.pots.append(pot)
+    return list(stored.pots)
 
 
 def latest_of(measurement: Measurement) -> Measurement:
@@ -238,7 +242,7 @@ def changes_to_sets(
     """Why each is stale, given their `pots`: what changed under any, or a pot that it lacks."""
     changes: dict[int, list[str]] = {each.pk: [] for each in sets}
     for pot in pots:
-        changes[pot.measurement.measurement_set_id] += pot.changes
+        changes[pot.among.id] += pot.changes
     added = added_since(sets)
     for among in sets:
         if added[among.pk]:

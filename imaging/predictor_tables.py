@@ -8,7 +8,7 @@ from trials.sheets.writing import csv_bytes
 
 def predictors_csv(pots: Sequence[Measured]) -> bytes:
     """It says which pots are controls, so it is not for the blind."""
-    sets = {pot.measurement.measurement_set: None for pot in pots}
+    sets = {pot.among: None for pot in pots}
     names = list(dict.fromkeys(name for among in sets for name in among.columns))
     rows = (
         [

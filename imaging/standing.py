@@ -67,7 +67,7 @@ def standings_of(days: Collection[Day], sets: Collection[MeasurementSet]) -> dic
         elif result := results.get(day.pk):
             calibration, counts = calibrations.get(result.pk), outlined.get(result.pk)
         given, linked = counts or (0, 0)
-        own = [p for p in pots if p.measurement.measurement_set_id == among.pk] if among else []
+        own = [p for p in pots if p.among.id == among.id] if among else []
         job = jobs.get((type(day), day.pk))
         return Standing(
             calibration, given, linked, job, among, own, changes[among.pk] if among else []

@@ -38,7 +38,7 @@ def _unreviewed(trial: Trial, galleries: list[Gallery]) -> Iterator[Gap]:
             yield Gap(f"{day}: {waiting} of {day.photos} not accepted as they stand.", day)
     for each in galleries:
         if each.waiting:
-            text = f"{each.proposal_set}: {each.waiting} of {len(each.pots)} pots not reviewed."
+            text = f"{each.proposal_set}: {each.waiting} of {each.size} pots not reviewed."
             yield Gap(text, each.proposal_set)
 
 

@@ -4,7 +4,9 @@ import datetime as dt
 from dataclasses import dataclass
 from typing import TYPE_CHECKING
 
-from django.db.models import QuerySet
+from django.db.models import FloatField, QuerySet
+from django.db.models.fields.json import KT
+from django.db.models.functions import Cast
 
 from models_ml.models import FittedModel, FrozenModel, Proposal
 from models_ml.proposed import sets_on_offer
@@ -14,7 +16,7 @@ from trials.services.files import intact
 
 if TYPE_CHECKING:
     from models_ml.phygen.model import Model
-    from models_ml.phygen.results import Prediction
+    from models_ml.phygen.results import Interval
 
 
 @dataclass(frozen=True)
@@ -25,7 +27,7 @@ class Point:
     date: dt.date
     measurement: int
     observed: float
-    prediction: "Prediction"
+    prediction: "Interval"
 
 
 def model_in(file: Asset) -> "Model":
@@ -78,16 +80,16 @@ def fitted_dates(trial: Trial) -> dict[str, set[dt.date]]:
 
 
 def points_of(fitted: FittedModel) -> list[Point]:
-    from models_ml.phygen.results import Prediction
+    from models_ml.phygen.results import Interval
 
-    rows = Proposal.objects.filter(proposal_set__fitted=fitted).values_list(
-        "unit__label", "proposal_set__date", "measurement", "observed", "prediction"
+    proposals = Proposal.objects.filter(
+        proposal_set__fitted=fitted, prediction__isnull=False, observed__isnull=False
     )
-    return [
-        Point(plot, date, measurement, observed, Prediction.from_json(prediction))
-        for plot, date, measurement, observed, prediction in rows
-        if prediction and observed is not None
-    ]
+    rows = proposals.values_list(
+        *("unit__label", "proposal_set__date", "measurement", "observed"),
+        *(Cast(KT(f"prediction__{name}"), FloatField()) for name in Interval._fields),
+    )
+    return [Point(*row[:4], Interval(*row[4:])) for row in rows]
 
 
 def disagreements(points: list[Point]) -> list[Point]:

@@ -65,7 +65,7 @@ def _caveat(assessment: Assessment) -> str:
         return f"These scores are out of date. Changed since the model made them: {changes}."
     if gallery.waiting:
         return (
-            f"Only {gallery.done} of this day's {len(gallery.pots)} pots are reviewed as they "
+            f"Only {gallery.done} of this day's {gallery.size} pots are reviewed as they "
             "stand, so these results may change."
         )
     return ""

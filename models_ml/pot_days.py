@@ -51,7 +51,7 @@ class PotDay:
 
     @property
     def rated(self) -> int:
-        return sum(pot.unit.pk in self.observed for pot in self.pots)
+        return sum(pot.unit.id in self.observed for pot in self.pots)
 
     @property
     def changes(self) -> list[str]:
@@ -59,7 +59,7 @@ class PotDay:
 
     def is_control(self, pot: Measured) -> bool:
         """Other pots are compared with the controls, so an excluded one is none."""
-        return pot.unit.treatment.is_control and pot.unit.pk not in self.excluded
+        return pot.unit.treatment.is_control and pot.unit.id not in self.excluded
 
     def rows(self, *, scored: bool) -> list["Row"]:
         from models_ml.phygen.rows import Row
@@ -69,7 +69,7 @@ class PotDay:
                 pot=pot.unit.label,
                 daa=pot.daa,
                 predictors=pot.predictors,
-                score=self.observed.get(pot.unit.pk) if scored else None,
+                score=self.observed.get(pot.unit.id) if scored else None,
                 control=self.is_control(pot),
             )
             for pot in self.pots
@@ -133,7 +133,7 @@ def chosen_days(days: Sequence[PotDay], kind: str, dates: Collection[dt.date]) -
             raise InputError(
                 f"Measure the pots of {day.date} again first. Changed: {', '.join(day.changes)}."
             )
-        sets = {pot.measurement.measurement_set for pot in day.pots}
+        sets = {pot.among for pot in day.pots}
         added = {plot for plots in added_since(sets).values() for plot in plots}
         if added := added - {pot.unit.label for pot in day.pots}:
             raise InputError(
@@ -150,7 +150,7 @@ def basis_of(days: Sequence[PotDay], kind: str, rated: Collection[str] = ()) -> 
     """
     pots = [pot for day in days for pot in day.pots]
     scores = [
-        [day.observed.get(pot.unit.pk) for pot in day.pots]
+        [day.observed.get(pot.unit.id) for pot in day.pots]
         for day in days
         if str(day.date) in rated
     ]

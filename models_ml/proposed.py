@@ -8,12 +8,14 @@ import datetime as dt
 from collections import Counter
 from collections.abc import Collection, Sequence
 from dataclasses import dataclass
+from functools import cached_property
 from typing import Any
 
 from django.db.models import BigIntegerField, Count, Exists, OuterRef, Q, QuerySet
 from django.db.models.fields.json import KT
 from django.db.models.functions import Cast
 
+from imaging.measured import Measured, all_sets, hash_of
 from imaging.models import Measurement, MeasurementSet
 from models_ml.models import Proposal, ProposalSet
 from models_ml.pot_days import PHYTOTOXICITY, PotDay, changes_under, phytotoxicity_assessments
@@ -30,6 +32,19 @@ STATES = {
     MISSING: "Missing",
 }
 DRIVERS_SHOWN = 3
+_MEASUREMENT = Cast(KT("evidence__0__measurement"), BigIntegerField())
+
+
+def _state(
+    key: str, measurement: int | None, *, predicted: bool, scored: bool, missing: bool, decided: Any
+) -> str:
+    """A key of `STATES`. What a reviewer overruled stands for as long as the picture does."""
+    if not predicted:
+        return MISSING if missing else "unmeasured"
+    if not scored:
+        return "proposed"
+    stands = decided.get("decision") in (CORRECTED, MISSING) or decided.get("key") == key
+    return decided["decision"] if stands and decided["measurement"] == measurement else "changed"
 
 
 @dataclass(frozen=True)
@@ -45,18 +60,16 @@ class Pot:
         """The score's evidence. A pot that was not measured has none."""
         return self.score.evidence[0] if self.score and self.score.evidence else {}
 
-    @property
+    @cached_property
     def state(self) -> str:
-        """A key of `STATES`. What a reviewer overruled stands for as long as the picture does."""
-        proposal, decided = self.proposal, self.decided
-        if proposal.prediction is None:
-            return MISSING if self.score and self.score.value is None else "unmeasured"
-        if self.score is None:
-            return "proposed"
-        same_picture = decided.get("measurement") == proposal.measurement_id
-        if same_picture and (self.overruled or decided["key"] == proposal.proposal_set.key):
-            return str(decided["decision"])
-        return "changed"
+        return _state(
+            self.proposal.proposal_set.key,
+            self.proposal.measurement_id,
+            predicted=self.proposal.prediction is not None,
+            scored=self.score is not None,
+            missing=self.score is not None and self.score.value is None,
+            decided=self.decided,
+        )
 
     @property
     def state_text(self) -> str:
@@ -74,7 +87,7 @@ class Pot:
     def remeasured(self) -> bool:
         return bool(self.measurement and self.measurement.pk != self.proposal.measurement_id)
 
-    @property
+    @cached_property
     def proposed(self) -> dict[str, float] | None:
         """The score and its interval, as they are shown and stored."""
         found = self.proposal.prediction
@@ -102,22 +115,42 @@ class Pot:
 @dataclass(frozen=True)
 class Gallery:
     proposal_set: ProposalSet
-    pots: tuple[Pot, ...]
     changes: tuple[str, ...]
     """What has changed since the proposals were made. With any, they are stale."""
     assessment: Assessment | None
-
-    @property
-    def done(self) -> int:
-        return sum(pot.done for pot in self.pots)
+    measured: Sequence[Measured]
+    size: int
+    done: int
+    flagged: int
+    """Of those waiting."""
 
     @property
     def waiting(self) -> int:
-        return len(self.pots) - self.done
+        return self.size - self.done
 
-    @property
-    def flagged(self) -> int:
-        return sum(bool(pot.flags) and not pot.done for pot in self.pots)
+    @cached_property
+    def pots(self) -> tuple[Pot, ...]:
+        """In field order. Most pages show only the counts, so these are read when asked for."""
+        among = self.proposal_set
+        rows = among.proposals.select_related("unit").order_by("unit__row", "unit__column")
+        current = Score.objects.filter(assessment=self.assessment, successor=None)
+        scores = {score.unit_id: score for score in current} if self.assessment else {}
+        now = {pot.unit.id: pot.id for pot in self.measured}
+        ids = {*now.values(), *(each.measurement_id for each in rows)} - {None}
+        known = Measurement.objects.select_related("overlay").in_bulk(ids)
+        sets = all_sets().in_bulk({each.measurement_set_id for each in known.values()})
+        for each in rows:
+            if measurement := known.get(each.measurement_id or 0):
+                measurement.measurement_set = sets[measurement.measurement_set_id]
+                measurement.unit, each.measurement = each.unit, measurement
+        return tuple(
+            Pot(
+                each,
+                scores.get(each.unit_id),
+                known.get(now.get(each.unit_id, 0), each.measurement),
+            )
+            for each in rows
+        )
 
     @property
     def for_bulk(self) -> list[Pot]:
@@ -142,7 +175,7 @@ def waiting_in(trials: Collection[int]) -> Counter[ProposalSet]:
     sets = {each.pk: each for each in _latest(standing.select_related("trial"))}
     # The scores with which `Pot.done` holds.
     decided = Score.objects.alias(
-        measurement=Cast(KT("evidence__0__measurement"), BigIntegerField()),
+        measurement=_MEASUREMENT,
         decision=KT("evidence__0__decision"),
         key=KT("evidence__0__key"),
     ).filter(
@@ -185,47 +218,56 @@ def _galleries(trial: Trial, sets: Sequence[ProposalSet], days: Sequence[PotDay]
     if not sets:
         return []
     digital = digital_assessments(trial)
-    assessments = [digital[each.date] for each in sets if each.date in digital]
-    current = Score.objects.filter(assessment__in=assessments, successor=None)
-    scores = {(score.assessment_id, score.unit_id): score for score in current}
-    proposals = _proposals(trial, sets, days)
-
-    def gallery(proposal_set: ProposalSet) -> Gallery:
-        basis, assessment = proposal_set.basis, digital.get(proposal_set.date)
-        measured = {
-            pot.measurement.unit_id: pot.measurement
-            for day in days
-            if (day.date, day.kind) == (proposal_set.date, basis["kind"])
-            for pot in day.pots
-        }
-        pots = tuple(
-            Pot(
-                each,
-                scores.get((assessment.pk, each.unit_id)) if assessment else None,
-                measured.get(each.unit_id, each.measurement),
-            )
-            for each in proposals[proposal_set.pk]
+    counts = _counts(sets, digital)
+    # The days of one fit share their basis.
+    bases = {hash_of(each.basis): each.basis for each in sets}
+    changes = {key: tuple(changes_under(basis, days)) for key, basis in bases.items()}
+    measured = {(day.date, day.kind): day.pots for day in days}
+    return [
+        Gallery(
+            each,
+            changes[hash_of(each.basis)],
+            digital.get(each.date),
+            measured.get((each.date, each.basis["kind"]), ()),
+            *counts[each.pk],
         )
-        return Gallery(proposal_set, pots, tuple(changes_under(basis, days)), assessment)
+        for each in sets
+    ]
 
-    return [gallery(each) for each in sets]
 
-
-def _proposals(
-    trial: Trial, sets: Sequence[ProposalSet], days: Sequence[PotDay]
-) -> dict[int, list[Proposal]]:
-    """By set, in field order. Their measurements are mostly those that `days` holds already."""
-    by_id, units = {each.pk: each for each in sets}, trial.units.in_bulk()
-    rows = Proposal.objects.filter(proposal_set__in=sets).order_by("unit__row", "unit__column")
-    known = {pot.id: pot.measurement for day in days for pot in day.pots}
-    earlier = {each.measurement_id for each in rows if each.measurement_id} - known.keys()
-    known |= Measurement.objects.select_related("overlay", "unit").in_bulk(earlier)
-    found: dict[int, list[Proposal]] = {pk: [] for pk in by_id}
-    for each in rows:
-        each.proposal_set, each.unit = by_id[each.proposal_set_id], units[each.unit_id]
-        each.measurement = known.get(each.measurement_id or 0)
-        found[each.proposal_set_id].append(each)
-    return found
+def _counts(
+    sets: Sequence[ProposalSet], digital: dict[dt.date, Assessment]
+) -> dict[int, list[int]]:
+    """By set: its pots, those that are done, and the flagged among the rest."""
+    by_id = {each.pk: (each.key, getattr(digital.get(each.date), "pk", None)) for each in sets}
+    current = Score.objects.filter(assessment__in=[pk for _, pk in by_id.values()], successor=None)
+    said = KT("evidence__0__decision"), KT("evidence__0__key"), _MEASUREMENT
+    scores = {
+        (assessment, unit): (value, {"decision": decision, "key": key, "measurement": measurement})
+        for assessment, unit, value, decision, key, measurement in current.values_list(
+            "assessment", "unit", "value", *said
+        )
+    }
+    proposals = Proposal.objects.filter(proposal_set__in=by_id).order_by()
+    found = KT("prediction__score"), KT("prediction__flags__0")
+    counts = {pk: [0, 0, 0] for pk in by_id}
+    for among, unit, measurement, score, flag in proposals.values_list(
+        "proposal_set", "unit", "measurement", *found
+    ):
+        key, assessment = by_id[among]
+        value, decided = scores.get((assessment, unit), (None, None))
+        state = _state(
+            key,
+            measurement,
+            predicted=score is not None,
+            scored=decided is not None,
+            missing=decided is not None and value is None,
+            decided=decided,
+        )
+        counts[among][0] += 1
+        counts[among][1] += state in DECISIONS
+        counts[among][2] += flag is not None and state not in DECISIONS
+    return counts
 
 
 def latest_job(trial: Trial) -> Job | None:

@@ -20,6 +20,7 @@ from drf_spectacular.utils import extend_schema_field
 from rest_framework import exceptions, parsers, serializers, views
 from rest_framework.response import Response
 
+from frontend.api.rendering import QuickJson
 from trials.access import find
 from trials.errors import ConflictError, InputError, LockedError, TooOftenError, check_json
 from trials.models import Asset, Trial, User
@@ -145,6 +146,7 @@ def _messages(detail: Any, where: str) -> Iterator[str]:
 
 class Endpoint(views.APIView):
     parser_classes: Sequence[Any] = [JsonParser]
+    renderer_classes: Sequence[Any] = [QuickJson]
 
     @property
     def user(self) -> User:

@@ -1,11 +1,14 @@
 """From a survey's result, or one photo of each pot, to measurements of the units."""
 
+from functools import cached_property
+
 from django.db import models
 from django.db.models import Q
 
 from imaging.models.photos import Capture, PhotoSet
 from imaging.models.results import Reconstruction
 from imaging.models.surveys import Survey
+from imaging.vegetation.labels import BANDS
 from trials.models import Asset, Job, Trial, Unit, User
 from trials.models.audit import append_only, audited
 
@@ -101,7 +104,14 @@ class MeasurementSet(models.Model):
         assert day
         return day
 
-    @property
+    @cached_property
+    def kind(self) -> str:
+        """In words, such as "reflectance of red, green, nir". Only equal kinds can be compared."""
+        bands = ", ".join(band for band in BANDS if f"{band}_mean" in self.columns)
+        mask = "" if self.mask == "auto" else f" (mask: {self.mask})"
+        return f"{self.values.label.lower()} of {bands}{mask}"
+
+    @cached_property
     def values(self) -> "MeasurementSet.Values":
         """Predictors of two kinds of values cannot be compared."""
         if self.photo_set_id:

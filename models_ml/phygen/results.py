@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import asdict, dataclass
-from typing import TYPE_CHECKING, Any, Self
+from typing import TYPE_CHECKING, Any, NamedTuple, Self
 
 from models_ml.phygen.rows import Row
 
@@ -19,6 +19,14 @@ class Driver:
     label: str
     points: float
     """How far this predictor moved the score from the baseline."""
+
+
+class Interval(NamedTuple):
+    """The first three fields of a `Prediction`."""
+
+    score: float
+    low: float
+    high: float
 
 
 @dataclass(frozen=True)
@@ -105,7 +113,7 @@ class Fit:
 
 
 def second_look(
-    rows: Sequence[Row], predictions: Sequence[Prediction | None], most: int = 10
+    rows: Sequence[Row], predictions: Sequence[Prediction | Interval | None], most: int = 10
 ) -> list[int]:
     """The rows whose rater's score lies outside the model's interval, the furthest off first."""
     gaps = {

@@ -208,7 +208,7 @@ def _days_of(job: Job) -> list[PotDay]:
 
 
 def _picture_hashes(days: Sequence[PotDay]) -> list[str]:
-    return [sha256 for day in days for pot in day.pots if (sha256 := pot.evidence["sha256"])]
+    return [asset.sha256 for day in days for pot in day.pots if (asset := pot.measurement.overlay)]
 
 
 def _pictures(days: Sequence[PotDay]) -> "Pictures":

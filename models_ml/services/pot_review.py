@@ -3,7 +3,7 @@
 import uuid
 from typing import Any
 
-from imaging.measured import Measured
+from imaging.measured import evidence_of
 from models_ml.models import Proposal, ProposalSet
 from models_ml.pot_days import PHYTOTOXICITY, measured_days
 from models_ml.proposed import ACCEPTED, CORRECTED, MISSING, Gallery, Pot, gallery_of, sets_on_offer
@@ -108,7 +108,7 @@ def _score(
         among, measurement = proposal.proposal_set, proposal.measurement
         value = proposed["score"] if decision == ACCEPTED else value
         evidence.append(
-            Measured(measurement, measurement.measurement_set.day, ()).evidence
+            evidence_of(measurement)
             | {"proposal": proposal.pk, "proposal_set": among.pk, "key": among.key}
             | {"proposed": proposed, "flags": pot.flags}
             | {"decision": decision, "value": value, "reason": reason}

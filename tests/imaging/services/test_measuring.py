@@ -6,7 +6,13 @@ import pytest
 from django.db import DatabaseError, transaction
 from PIL import ExifTags, Image
 
-from imaging.measured import changes_to, current_measurements, measured_in, strokes_version
+from imaging.measured import (
+    changes_to,
+    current_measurements,
+    evidence_of,
+    measured_in,
+    strokes_version,
+)
 from imaging.models import Measurement, Reconstruction
 from imaging.outlined import pots_of, version_of
 from imaging.services import pots as gauging
@@ -81,7 +87,11 @@ def test_camera_values_must_be_asked_for_and_say_what_they_are(people, trial, su
         start_measuring(user=people.manager, day=survey)
     pots.measured(people.manager, survey, camera_values=True, mask="otsu")
     pot = now(trial)["101"]
-    assert pot.kind == pot.evidence["kind"] == "camera values of red, green, nir (mask: otsu)"
+    assert (
+        pot.kind
+        == evidence_of(pot.measurement)["kind"]
+        == "camera values of red, green, nir (mask: otsu)"
+    )
     assert "not reflectance" in " ".join(pot.method)
     assert current_measurements(trial, "reflectance") == []
     pots.calibrated(people.manager, result)
@@ -232,7 +242,7 @@ def test_the_selector_asks_no_more_for_more_pots(
 ):
     with django_assert_max_num_queries(7):
         rows = [
-            (pot.daa, pot.unit.treatment, pot.evidence, pot.predictors, pot.method)
+            (pot.daa, pot.unit.treatment, evidence_of(pot.measurement), pot.predictors, pot.method)
             for pot in current_measurements(trial)
         ]
     assert len(rows) == 6
