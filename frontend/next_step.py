@@ -4,13 +4,13 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from typing import Any
 
-from django.db.models import Q
 from django.urls import reverse
 
 from imaging.models import PhotoSet
 from trials.access import Rights
-from trials.models import Assessment, Signature, Trial, User, Version
+from trials.models import Assessment, Trial, User, Version
 from trials.selectors.records import awaited
+from trials.selectors.signing import awaiting_approval
 from trials.wording import day_and_month
 
 Work = tuple[bool, str, str, str, int]
@@ -108,8 +108,7 @@ def next_step(
 
 
 def signed_step(user: User, version: Version, rights: Rights) -> Step:
-    approved = version.signatures.filter(Q(signer=user) | Q(meaning=Signature.Meaning.REVIEW))
-    if rights.review and not approved.exists():
+    if awaiting_approval(user).filter(pk=version.pk).exists():
         signing = reverse("signing", args=[version.trial_id])
         return Step("The trial waits for a reviewer's signature.", "Read and sign", signing)
     if rights.see_treatments:

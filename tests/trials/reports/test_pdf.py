@@ -3,7 +3,6 @@ from dataclasses import replace
 
 from tests.pdfs import pages_of
 from trials.reports.pdf import report_pdf
-from trials.reports.score_map import LEGEND
 
 
 def pages(report):
@@ -95,6 +94,6 @@ def test_a_greenhouse_report_speaks_of_pots_and_no_method_has_a_page_to_itself(m
     for count in (4, 5, 6):
         report = make_report([f"Product {n}" for n in range(count)], assessments=1)
         texts = pages(replace(report, unit_kind="pot"))
-        assert not re.findall(r".{30}\b[Pp]lots?\b", " ".join(texts).replace(LEGEND, ""))
+        assert not re.findall(r".{30}\b[Pp]lots?\b", " ".join(texts))
         [with_method] = [text for text in texts if "Scored by" in text]
         assert "Residuals" in with_method
