@@ -97,7 +97,11 @@ class Greenhouse:
 
     def gallery(self, date):
         galleries = galleries_of(self.trial, measured_days(self.trial))
-        return next(each for each in galleries if each.proposal_set.date == date)
+        found = next(each for each in galleries if each.proposal_set.date == date)
+        waiting = [pot for pot in found.pots if not pot.done]
+        counted = len(found.pots), len(waiting), sum(bool(pot.flags) for pot in waiting)
+        assert (found.size, found.waiting, found.flagged) == counted
+        return found
 
 
 def finished(job):
