@@ -289,9 +289,10 @@ def _values_after_label(parts: list[tuple[int, list[str], str, int]]) -> int:
     if count == 2 or not all(cells[-count].isdigit() for _, cells, *_ in parts):
         return count
     words = Counter(" ".join(cells[:-count]) for _, cells, *_ in parts)
-    if max(words.values()) > 1 and not any(word[-1].isdigit() for word in words):
+    numbered = any(word[-1:].isdigit() for word in words)
+    if max(words.values()) > 1 and not numbered:
         return count - 1
-    if count in (4, 6) and not any(word[-1].isdigit() for word in words):
+    if count in (4, 6) and not numbered:
         raise InputError(
             f"Line {parts[0][0]}: {parts[0][1][-count]} could be x or part of the label. "
             "Put commas between the columns."

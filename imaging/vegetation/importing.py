@@ -147,7 +147,7 @@ def _shapefile(parts: Mapping[str, bytes | None]) -> Layer:
         raise InputError("The shapefile's .dbf, which names the pots, is missing. Give it too.")
     streams = {kind[1:]: io.BytesIO(parts[kind] or b"") for kind in (".shp", ".dbf")}
     # ArcGIS names an encoding by its number, as in 1252 or 88591.
-    page = re.search(rb"(8859)\D?(\d+)|\d{3,}", parts[".cpg"] or b"")
+    page = re.search(rb"(8859)\D?(\d\d?)|\d{3,5}", parts[".cpg"] or b"")
     encoding = (
         "utf-8" if not page else f"iso8859-{int(page[2])}" if page[1] else f"cp{int(page[0])}"
     )

@@ -148,6 +148,7 @@ def test_wkt_survives_a_spreadsheets_quotes():
         ("A;1.5;2.5;3\nB;1,234;2.5;3", "Line 2, column 'x'"),
         ("A 1.5 2.5 3.5\nB 1.5 2.5", "Line 2 has fewer numbers"),
         ("north 1 1.5 2.5 0.3", "could be x or part of the label"),
+        ('"\u2028" 5 1 2 3 a', "Line 1"),
         ("1.5 2.5 3.5\n0.5 2.5 3.5", "Line 1 does not start with a label"),
         ("A,1,2,3\na,1,2,4", "Lines 1 and 2 put 'a' at different"),
         ("1 2 3 4 5 a.jpg A\n1 2 3 4 6 A.JPG A", "two places in A.JPG, on lines 1 and 2"),

@@ -42,3 +42,8 @@ def test_a_system_that_cannot_be_written_again_is_refused(names_in):
     files["Pots.prj"] = files["Pots.prj"].replace(b'"Degree",0.0174532925199433', b'"None",0.0')
     with pytest.raises(InputError, match="not a known map projection"):
         names_in(files)
+
+
+def test_an_endless_code_page_is_refused(names_in):
+    with pytest.raises(InputError, match="damaged"):
+        names_in(shapefile_of(POTS, CRS.from_epsg(32632)) | {"Pots.cpg": b"1" * 5000})
