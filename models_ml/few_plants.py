@@ -1,14 +1,16 @@
 """Some of a trial's plants, or their number, for pages that must not read tens of thousands."""
 
+import random
 from collections.abc import Collection
 from typing import Any
 
-from django.db.models import Exists, F, OuterRef, Q, QuerySet, Window
-from django.db.models.functions import Random, RowNumber
+from django.contrib.postgres.aggregates import ArrayAgg
+from django.db.models import Count, Exists, F, OuterRef, Q, QuerySet
 
 from models_ml.models import AnnotationSet, Box, PlantMark, PlantScore, Reading, Specimen
-from models_ml.models.plants import PLANT_COLUMNS, plant_from
-from models_ml.specimens import CORNERS, Single
+from models_ml.models.plants import CORNERS, PLANT_COLUMNS, plant_from
+from models_ml.specimens import Single, Source
+from trials.lookups import among
 from trials.models import Trial
 
 PHOTO = "capture__annotations"
@@ -24,15 +26,14 @@ def _standing(trial: Trial, *conditions: Q) -> QuerySet[Specimen]:
     return trial.specimens.filter(*conditions, capture__removed=False, **joined)
 
 
-def _singles(standing: QuerySet[Specimen]) -> list[Single]:
+def singles_where(trial: Trial, condition: Q) -> list[Single]:
     plant = (f"{BOX}__{column}" for column in PLANT_COLUMNS)
-    rows = list(standing.values_list(PHOTO, "pk", "is_crop", "damage", "grade", *plant))
-    photos = AnnotationSet.objects.select_related("capture").in_bulk({row[0] for row in rows})
+    columns = PHOTO, "pk", "is_crop", "damage", "grade", *plant
+    rows = list(_standing(trial, condition).values_list(*columns))
+    sets = AnnotationSet.objects.filter(among("pk", {row[0] for row in rows}))
+    sources = sets.values_list("pk", "capture", "capture__unit", "crop")
+    photos = {row[0]: Source(*row) for row in sources}
     return [Single(photos[row[0]], plant_from(*row[5:]), *row[1:5]) for row in rows]
-
-
-def singles_among(trial: Trial, ids: Collection[int]) -> list[Single]:
-    return _singles(_standing(trial, Q(pk__in=ids)))
 
 
 def spoken_of(trial: Trial, also: Collection[int] = ()) -> list[Single]:
@@ -41,14 +42,14 @@ def spoken_of(trial: Trial, also: Collection[int] = ()) -> list[Single]:
     for said in (PlantScore.objects, PlantMark.objects):
         ids.update(said.filter(trial=trial).values_list("specimen", flat=True))
     ids.update(_standing(trial, Q(**{f"{BOX}__marked": True})).values_list("pk", flat=True))
-    return singles_among(trial, ids)
+    return singles_where(trial, among("pk", ids))
 
 
 def drawn(trial: Trial, count: int, *, of_each: Any, where: Q | None = None) -> list[int]:
     """The ids of up to `count` for each value of an expression, at random."""
-    place = Window(RowNumber(), partition_by=F("kind"), order_by=Random())
-    rows = _standing(trial, where or Q()).annotate(kind=of_each).annotate(place=place)
-    return list(rows.filter(place__lte=count).values_list("pk", flat=True))
+    kinds = _standing(trial, where or Q()).values(kind=of_each).annotate(ids=ArrayAgg("pk"))
+    every = kinds.values_list("ids", flat=True)
+    return [pk for ids in every for pk in random.sample(ids, min(count, len(ids)))]
 
 
 def plant_counts(trial: Trial, model: str) -> tuple[int, int]:
@@ -56,7 +57,9 @@ def plant_counts(trial: Trial, model: str) -> tuple[int, int]:
     from models_ml.teaching.descriptor import descriptor_hash
 
     readings = Reading.objects.filter(trial=trial, specimen=OuterRef("pk"), model=model)
-    singles = _standing(trial).count()
-    read = _standing(trial, Q(Exists(readings), descriptor=descriptor_hash())).count()
+    # Asked of the join instead, PostgreSQL would look up each plant's reading by itself.
+    stale = trial.specimens.exclude(Exists(readings), descriptor=descriptor_hash())
+    read = ~among("pk", stale.values_list("pk", flat=True))
+    counts = _standing(trial).aggregate(singles=Count("pk"), read=Count("pk", filter=read))
     living = Box.objects.filter(removed_in=None, lost=False, annotations__capture__removed=False)
-    return singles, living.filter(annotations__trial=trial).count() - read
+    return counts["singles"], living.filter(annotations__trial=trial).count() - counts["read"]

@@ -3,27 +3,28 @@
 from collections import defaultdict
 from collections.abc import Iterable
 from dataclasses import dataclass, field
-from functools import cached_property
+from typing import Any
 
-from django.db.models import Exists, F, OuterRef, Prefetch, QuerySet
+from django.db.models import F, Prefetch, QuerySet
+from django.db.models.fields.json import KT
 
 from imaging.models import Capture
 from models_ml.frames import Frame
+from models_ml.loss_proposals import (
+    Proposed,
+    losses_in,
+    matches_in_use,
+    proposals_among,
+    undecided_among,
+)
 from models_ml.models import AnnotationSet, Loss, Match
 from models_ml.plants import Annotated
 from models_ml.selectors import frames_in, plants_in
 from trials.errors import InputError
+from trials.lookups import among
 
 TRACK_JOB = "track_plants"
-CARRIED = "carried"
 ORDER = "photo_set__date", "unit__row", "unit__column", "uploaded_at"
-
-
-@dataclass(frozen=True)
-class Proposed:
-    loss: Loss
-    state: str
-    """A `Loss.Decision`, or `CARRIED` if a loss confirmed on an earlier date stands there."""
 
 
 @dataclass(eq=False)
@@ -34,14 +35,11 @@ class Photo:
     matches: list[tuple[Match, "Photo"]] = field(default_factory=list)
     """With the earlier photos that it was compared with, the nearest date first."""
     losses: list[Loss] = field(default_factory=list)
+    proposals: list[Proposed] = field(default_factory=list)
 
     @property
     def capture(self) -> Capture:
         return self.annotations.capture
-
-    @property
-    def crop(self) -> list[Annotated]:
-        return [plant for plant in self.plants if plant.species == self.annotations.crop]
 
     @property
     def living(self) -> list[tuple[float, ...]]:
@@ -59,34 +57,9 @@ class Photo:
     def counts(self, box: tuple[float, ...]) -> bool:
         return self.frame is None or self.frame.holds(box)
 
-    @cached_property
-    def proposals(self) -> list[Proposed]:
-        """Without the undecided ones that an edit of either photo has since settled."""
-        if not self.losses:
-            return []
-        from models_ml.tracking.carrying import taken
-
-        boxes = [loss.box for loss in self.losses]
-        lost, alive = taken(boxes, self.lost), taken(boxes, self.living)
-        standing = set()
-        for _, earlier in self.matched:
-            own = [loss for loss in self.losses if loss.match.earlier_id == earlier.capture.pk]
-            there = taken((loss.earlier_box for loss in own), (p.box for p in earlier.crop))
-            standing |= {own[n] for n in there}
-        found = []
-        for n, loss in enumerate(self.losses):
-            if n in lost:
-                confirmed = loss.decision == Loss.Decision.CONFIRMED
-                found.append(Proposed(loss, loss.decision if confirmed else CARRIED))
-            elif loss.decision != Loss.Decision.UNDECIDED:
-                found.append(Proposed(loss, Loss.Decision.REJECTED))
-            elif loss in standing and n not in alive and self.counts(loss.box):
-                found.append(Proposed(loss, loss.decision))
-        return found
-
     @property
     def undecided(self) -> list[Loss]:
-        return [each.loss for each in self.proposals if each.state == Loss.Decision.UNDECIDED]
+        return undecided_among(self.proposals)
 
 
 def comparable(trial_id: int) -> QuerySet[AnnotationSet]:
@@ -101,7 +74,7 @@ def comparable(trial_id: int) -> QuerySet[AnnotationSet]:
 
 
 def plot_photos(trial_id: int, unit_id: int | None) -> list[Photo]:
-    return loaded(comparable(trial_id).filter(capture__unit=unit_id))
+    return _loaded(comparable(trial_id).filter(capture__unit=unit_id))
 
 
 def among_its_plot(capture: Capture) -> tuple[Photo, list[Photo]]:
@@ -114,22 +87,27 @@ def among_its_plot(capture: Capture) -> tuple[Photo, list[Photo]]:
 
 
 def undecided_in(capture: Capture) -> int:
-    losses = Loss.objects.filter(match__later=capture, decision=Loss.Decision.UNDECIDED)
-    return len(among_its_plot(capture)[0].undecided) if capture.unit_id and losses.exists() else 0
+    return len(undecided_among(proposals_among(losses_in([capture.pk]))))
 
 
-def matches_in_use() -> QuerySet[Match]:
-    """Each pair's latest. A photo that has moved to another plot or date leaves its own behind."""
-    pair = Match.objects.filter(earlier=OuterRef("earlier"), later=OuterRef("later"))
-    return Match.objects.filter(
-        ~Exists(pair.filter(pk__gt=OuterRef("pk"))),
-        earlier__removed=False,
-        earlier__unit=F("later__unit"),
-        earlier__photo_set__date__lt=F("later__photo_set__date"),
+def earlier_photos(photos: Iterable[int]) -> dict[int, list[dict[str, Any]]]:
+    """By each photo's id, those that it was compared with, the nearest date first."""
+    matches = matches_in_use().filter(among("later", photos))
+    rows = matches.order_by(*(f"-earlier__{key}" for key in ORDER)).values(
+        "later",
+        "fates",
+        photo=F("earlier"),
+        date=F("earlier__photo_set__date"),
+        matched_by=KT("alignment__basis"),
+        homography=F("alignment__homography"),
     )
+    earlier: dict[int, list[Any]] = defaultdict(list)
+    for row in map(dict, rows):
+        earlier[row.pop("later")].append(row)
+    return earlier
 
 
-def loaded(sets: Iterable[AnnotationSet]) -> list[Photo]:
+def _loaded(sets: Iterable[AnnotationSet]) -> list[Photo]:
     sets = list(sets)
     plants, frames = plants_in(sets), frames_in(sets)
     photos = {each.capture_id: Photo(each, plants[each.pk], frames.get(each.pk)) for each in sets}
@@ -140,8 +118,11 @@ def loaded(sets: Iterable[AnnotationSet]) -> list[Photo]:
     sources = Prefetch(
         "match", Match.objects.select_related("earlier__photo_set", "earlier__asset")
     )
-    for loss in Loss.objects.filter(match__later__in=photos).prefetch_related(sources):
+    losses = list(Loss.objects.filter(match__later__in=photos).prefetch_related(sources))
+    for loss in losses:
         photos[loss.match.later_id].losses.append(loss)
+    for proposed in proposals_among(losses):
+        photos[proposed.loss.match.later_id].proposals.append(proposed)
     return list(photos.values())
 
 

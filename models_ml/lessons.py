@@ -7,10 +7,10 @@ from dataclasses import dataclass
 from statistics import fmean
 from typing import Any
 
-from django.db.models import QuerySet
+from django.db.models import Q, QuerySet
 
 from models_ml.cards import SHIPPED, weights_hash
-from models_ml.few_plants import plant_counts, singles_among, spoken_of
+from models_ml.few_plants import plant_counts, singles_where, spoken_of
 from models_ml.models import AnnotationSet, Lesson, TaughtPhoto
 from models_ml.specimens import (
     ScoredPlant,
@@ -23,6 +23,7 @@ from models_ml.studio.in_use import card_for, versions_for
 from trials.access import require
 from trials.crops import ALL_PLANTS, canonical
 from trials.errors import InputError
+from trials.lookups import among
 from trials.models import Assessment, Job, Trial, User
 from trials.services.files import intact
 from trials.variables import DAMAGE as DAMAGE_SCALE
@@ -58,11 +59,12 @@ def applied_lessons(trial: Trial) -> Lessons:
 def lessons_in(photos: Iterable[AnnotationSet]) -> dict[int, Lessons]:
     """By the id of each photo's plants, the lessons that they follow now."""
     followed: dict[int, Lessons] = {photo.pk: {} for photo in photos}
-    rows = TaughtPhoto.objects.filter(annotations__in=followed).select_related(DAMAGE, SPECIES)
-    for row in rows.order_by("annotations", "-id").distinct("annotations"):
-        followed[row.annotations_id] = {
-            each.subject: each for each in (row.damage, row.species) if each
-        }
+    rows = TaughtPhoto.objects.filter(among("annotations", followed))
+    latest = rows.order_by("annotations", "-id").distinct("annotations")
+    taught = list(latest.values_list("annotations", DAMAGE, SPECIES))
+    lessons = Lesson.objects.in_bulk({pk for _, *ids in taught for pk in ids if pk})
+    for photo, *ids in taught:
+        followed[photo] = {lessons[pk].subject: lessons[pk] for pk in ids if pk}
     return followed
 
 
@@ -132,7 +134,7 @@ class Standing:
 
 def standing_of(user: User, trial: Trial) -> Standing:
     require(user, trial, "see_treatments")
-    photos = list(annotated_photos(trial))
+    photos = annotated_photos(trial).select_related(None).only("crop", "scores_damage", "earlier")
     singles, models, applied = spoken_of(trial), models_of(trial), applied_lessons(trial)
     scored, marks = consensus(trial, singles), Counter(marks_of(trial, singles).values())
     followed, (plants, unread) = lessons_in(photos), plant_counts(trial, models[DAMAGE])
@@ -181,12 +183,10 @@ def changes_by(user: User, lesson: Lesson) -> list[Change]:
     require(user, lesson.trial, "see_treatments")
     if lesson.subject != SPECIES:
         return []
-    chances, calls = (
-        content_of(lesson)["chances"],
-        lesson.trial.specimens.values_list("pk", "is_crop"),
-    )
-    turned = [pk for pk, was_crop in calls if (chances.get(str(pk), was_crop) >= 0.5) != was_crop]
-    singles = singles_among(lesson.trial, turned)
+    chances = content_of(lesson)["chances"]
+    weeds = among("pk", (int(pk) for pk, chance in chances.items() if chance < 0.5))
+    turned = singles_where(lesson.trial, weeds & Q(is_crop=True) | ~weeds & Q(is_crop=False))
+    singles = [each for each in turned if str(each.id) in chances]
     marks = marks_of(lesson.trial, singles)
     changes = [
         Change(each, not each.was_crop, chances[str(each.id)], marks.get(each.id))

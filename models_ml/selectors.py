@@ -144,16 +144,17 @@ def frames_in(sets: Iterable[AnnotationSet], accepted: bool = False) -> dict[int
     rows = CountingFrame.objects.filter(capture__in=ids)
     if accepted:
         rows = rows.filter(added_in__lte=F("capture__annotations__accepted_version"))
-    return {ids[photo]: frame for photo, frame in _latest_frames(rows).items()}
+    return {ids[photo]: frame for photo, frame in latest_frames(rows).items()}
 
 
 def frames_of_day(photo_set: PhotoSet) -> dict[int, Frame]:
     """By the id of each photo that has one."""
     rows = CountingFrame.objects.filter(capture__photo_set=photo_set, capture__removed=False)
-    return _latest_frames(rows)
+    return latest_frames(rows)
 
 
-def _latest_frames(rows: QuerySet[CountingFrame]) -> dict[int, Frame]:
+def latest_frames(rows: QuerySet[CountingFrame]) -> dict[int, Frame]:
+    """By the id of each photo whose last row has a frame."""
     latest = rows.order_by("capture_id", "-id").distinct("capture_id")
     return {row.capture_id: frame for row in latest if (frame := row.frame)}
 

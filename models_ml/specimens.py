@@ -9,9 +9,11 @@ from typing import TYPE_CHECKING, Any
 from django.db.models import QuerySet
 
 from models_ml.models import AnnotationSet, Box, PlantMark, PlantScore, Reading, Specimen
+from models_ml.models.plants import CORNERS
 from models_ml.plants import Annotated, Origin
 from models_ml.selectors import plants_in
 from trials.crops import WEED
+from trials.lookups import among
 from trials.models import Trial
 
 if TYPE_CHECKING:
@@ -19,14 +21,22 @@ if TYPE_CHECKING:
     from models_ml.teaching.damage import Outputs
     from models_ml.teaching.marks import Marked
 
-CORNERS = "x0", "y0", "x1", "y1"
+
+@dataclass(frozen=True)
+class Source:
+    """What single plants need of their photo's `AnnotationSet`."""
+
+    pk: int
+    capture_id: int
+    unit_id: int | None
+    crop: str
 
 
 @dataclass(frozen=True)
 class Single:
     """A plant in the latest version of its photo, with the fields of its `Specimen`."""
 
-    photo: AnnotationSet
+    photo: Source
     plant: Annotated
     id: int
     was_crop: bool
@@ -45,7 +55,7 @@ class Single:
     @property
     def plot(self) -> int:
         """A photo that has no plot yet stands for one."""
-        return self.photo.capture.unit_id or -self.photo.capture_id
+        return self.photo.unit_id or -self.photo.capture_id
 
 
 @dataclass(frozen=True)
@@ -77,7 +87,8 @@ def _with_specimens(photos: Sequence[AnnotationSet]) -> Iterator[tuple[Any, Anno
 
 def singles_in(photos: Sequence[AnnotationSet]) -> list[Single]:
     """But for those that were drawn since the last job read the photos."""
-    return [Single(photo, plant, *row) for photo, plant, row in _with_specimens(photos) if row]
+    sources = {p: Source(p.pk, p.capture_id, p.capture.unit_id, p.crop) for p in photos}
+    return [Single(sources[p], plant, *row) for p, plant, row in _with_specimens(photos) if row]
 
 
 def singles_of(trial: Trial) -> list[Single]:
@@ -138,7 +149,7 @@ def looks_of(singles: Sequence[Single]) -> "Array":
     from models_ml.teaching.descriptor import FEATURES, descriptor_hash
 
     ids, blank = [each.id for each in singles], bytes(4 * FEATURES)
-    described = Specimen.objects.filter(pk__in=ids, descriptor=descriptor_hash())
+    described = Specimen.objects.filter(among("pk", ids), descriptor=descriptor_hash())
     stored = dict(described.values_list("pk", "looks"))
     return _rows([stored.get(pk, blank) for pk in ids])
 

@@ -1,15 +1,18 @@
 """How far a day's photos have come in the search for lost plants."""
 
+from collections import Counter
+from collections.abc import Collection
 from dataclasses import dataclass
 from functools import cached_property
-from typing import Any
 
-from django.db.models import Exists, OuterRef, QuerySet
+from django.db.models import Count, Q, QuerySet
 
 from imaging.models import PhotoSet
 from imaging.selectors import jobs_of
-from models_ml.followed import TRACK_JOB, Photo, comparable, loaded, matches_in_use
-from models_ml.models import AnnotationSet, Loss
+from models_ml.followed import TRACK_JOB, comparable
+from models_ml.loss_proposals import losses_in, matches_in_use, proposals_among, undecided_among
+from models_ml.models import AnnotationSet, Box, Loss
+from trials.lookups import among
 from trials.models import Job
 
 
@@ -20,9 +23,14 @@ def to_compare(day: PhotoSet) -> QuerySet[AnnotationSet]:
     return photos.filter(capture__photo_set=day, capture__unit__in=earlier)
 
 
+def lost_counts(photos: Collection[int]) -> Counter[int]:
+    lost = Box.objects.filter(among("annotations__capture", photos), lost=True, removed_in=None)
+    return Counter(dict(lost.values_list("annotations__capture").annotate(Count("id"))))
+
+
 @dataclass(frozen=True)
 class TrackedDay:
-    """Each part is read when it is first asked for, since most pages need no plants."""
+    """Photos are ids, in field order. Each part is read when it is first asked for."""
 
     photo_set: PhotoSet
 
@@ -31,55 +39,49 @@ class TrackedDay:
         return jobs_of(self.photo_set, TRACK_JOB).last()
 
     @cached_property
-    def candidates(self) -> list[Any]:
-        """`to_compare`, each with whether it is `compared`, `matched`, and `open` to decisions."""
-        matches = matches_in_use().filter(later=OuterRef("capture"))
-        losses = Loss.objects.filter(match__later=OuterRef("capture"))
-        return list(
-            to_compare(self.photo_set).annotate(
-                compared=Exists(matches),
-                matched=Exists(matches.filter(alignment__isnull=False)),
-                open=Exists(losses.filter(decision=Loss.Decision.UNDECIDED)),
-            )
-        )
+    def candidates(self) -> dict[int, str]:
+        """`to_compare`, each with its plot's label."""
+        return dict(to_compare(self.photo_set).values_list("capture", "capture__unit__label"))
 
-    @property
-    def compared(self) -> list[AnnotationSet]:
-        return [each for each in self.candidates if each.compared]
+    @cached_property
+    def _matched(self) -> dict[int, int]:
+        """How many earlier photos each compared one matches."""
+        matches = matches_in_use().filter(among("later", self.candidates)).values_list("later")
+        return dict(matches.annotate(n=Count("id", filter=Q(alignment__isnull=False))))
+
+    @cached_property
+    def compared(self) -> list[int]:
+        return [photo for photo in self.candidates if photo in self._matched]
 
     @property
     def not_compared(self) -> int:
         return len(self.candidates) - len(self.compared)
 
     @property
-    def unmatched(self) -> list[AnnotationSet]:
-        return [each for each in self.candidates if each.compared and not each.matched]
+    def unmatched(self) -> list[int]:
+        return [photo for photo in self.compared if not self._matched[photo]]
 
     @cached_property
-    def photos(self) -> list[Photo]:
-        """The compared ones, with their plants and proposals."""
-        return self._loaded(self.compared)
+    def waiting(self) -> dict[int, int]:
+        """Those with undecided losses, and how many."""
+        open_ = Loss.objects.filter(
+            among("match__later", self.compared), decision=Loss.Decision.UNDECIDED
+        )
+        losses = losses_in(set(open_.values_list("match__later", flat=True)))
+        counts = Counter(loss.match.later_id for loss in undecided_among(proposals_among(losses)))
+        return {photo: counts[photo] for photo in self.candidates if photo in counts}
 
-    @cached_property
-    def waiting(self) -> list[Photo]:
-        photos = self._loaded([each for each in self.candidates if each.open])
-        return [photo for photo in photos if photo.undecided]
+    @property
+    def first_waiting(self) -> int | None:
+        return next(iter(self.waiting), None)
 
     @property
     def undecided(self) -> int:
-        return sum(len(photo.undecided) for photo in self.waiting)
+        return sum(self.waiting.values())
 
-    def waiting_after(self, capture_id: str) -> Photo | None:
+    def waiting_after(self, capture_id: str) -> int | None:
         """The next in field order, around the end of the day."""
-        ids = [str(each.capture_id) for each in self.candidates]
-        here = ids.index(capture_id) if capture_id in ids else -1
-        waiting = {str(photo.capture.pk): photo for photo in self.waiting}
+        ids = list(self.candidates)
+        here = next((n for n, pk in enumerate(ids) if str(pk) == capture_id), -1)
         ahead = ids[here + 1 :] + ids[: max(here, 0)]
-        return next((waiting[pk] for pk in ahead if pk in waiting), None)
-
-    def _loaded(self, sets: list[AnnotationSet]) -> list[Photo]:
-        if not (own := {each.capture_id for each in sets}):
-            return []
-        earlier = matches_in_use().filter(later__in=own).values_list("earlier", flat=True)
-        photos = loaded(comparable(self.photo_set.trial_id).filter(capture__in={*own, *earlier}))
-        return [photo for photo in photos if photo.capture.pk in own]
+        return next((pk for pk in ahead if pk in self.waiting), None)

@@ -21,7 +21,7 @@ def tracking_notes(assessment: Assessment) -> tuple[str, ...]:
         "its place was proposed as lost, and counts only if a reviewer confirmed that, on this "
         "date or an earlier one."
     ]
-    if plots := dict.fromkeys(str(photo.capture.unit) for photo in tracking.unmatched):
+    if plots := dict.fromkeys(tracking.candidates[photo] for photo in tracking.unmatched):
         lines.append(
             "No losses could be found where a photo did not match, so damage may be too low in "
             f"these plots: {', '.join(plots)}."

@@ -1,7 +1,5 @@
 """Teaching a trial's models."""
 
-from typing import Any
-
 from drf_spectacular.utils import extend_schema
 from rest_framework import serializers
 from rest_framework.request import Request
@@ -94,9 +92,9 @@ class LessonPoint(Shape):
 
 
 class LessonChange(Shape):
-    plant = serializers.IntegerField(source="single.id")
-    photo = serializers.IntegerField(source="single.photo.capture_id")
-    box = serializers.ListField(child=Number(), source="single.plant.box")
+    plant = serializers.IntegerField()
+    photo = serializers.IntegerField()
+    box = serializers.ListField(child=Number())
     to_crop = serializers.BooleanField()
     chance = Number(help_text="Of being the crop.")
 
@@ -113,9 +111,19 @@ class OneLesson(Endpoint):
     @extend_schema(responses=LessonDetail)
     def get(self, request: Request, pk: int) -> Response:
         """A lesson, with what it was checked on or what it would change."""
-        lesson: Any = self.find(Lesson)
-        lesson.points, lesson.changes = points_of(self.user, lesson), changes_by(self.user, lesson)
-        return Response(LessonDetail(lesson).data)
+        lesson = self.find(Lesson)
+        changes = [
+            {
+                "plant": each.single.id,
+                "photo": each.single.photo.capture_id,
+                "box": each.single.plant.box,
+                "to_crop": each.to_crop,
+                "chance": each.chance,
+            }
+            for each in changes_by(self.user, lesson)
+        ]
+        points = LessonPoint(points_of(self.user, lesson), many=True).data
+        return Response({**LessonOut(lesson).data, "points": points, "changes": changes})
 
 
 class AppliedLesson(Endpoint):

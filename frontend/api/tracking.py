@@ -1,5 +1,6 @@
 """Plants followed between dates, and the review of those that seem lost."""
 
+from collections import defaultdict
 from typing import Any
 
 from drf_spectacular.utils import extend_schema
@@ -10,7 +11,8 @@ from rest_framework.response import Response
 from frontend.api.base import Endpoint, Number, Shape
 from frontend.api.photos import JobOut
 from imaging.models import Capture, PhotoSet
-from models_ml.followed import Photo, among_its_plot, histories
+from models_ml.followed import among_its_plot, earlier_photos, histories
+from models_ml.loss_proposals import Proposed, losses_in, proposals_among
 from models_ml.models import Loss
 from models_ml.services.losses import decide_losses
 from models_ml.services.revising import MAX_PLANTS
@@ -52,21 +54,11 @@ class TrackedDayOut(Shape):
     photos = TrackedPhoto(many=True)
 
 
-def tracked_json(photo: Photo) -> dict[str, Any]:
-    return {
-        "photo": photo.capture.pk,
-        "plot": str(photo.capture.unit),
-        "earlier": [
-            {
-                "photo": match.earlier_id,
-                "date": earlier.capture.photo_set.date,
-                "matched_by": match.alignment and match.alignment["basis"],
-                "homography": match.alignment and match.alignment["homography"],
-                "fates": match.fates,
-            }
-            for match, earlier in photo.matches
-        ],
-        "losses": [
+def tracked_json(plots: dict[int, str], proposals: list[Proposed]) -> list[dict[str, Any]]:
+    """For photos by their ids, each with its plot's label."""
+    earlier, losses = earlier_photos(plots), defaultdict(list)
+    for each in proposals:
+        losses[each.loss.match.later_id].append(
             {
                 "id": each.loss.pk,
                 "box": each.loss.box,
@@ -74,9 +66,16 @@ def tracked_json(photo: Photo) -> dict[str, Any]:
                 "earlier_box": each.loss.earlier_box,
                 "state": each.state,
             }
-            for each in photo.proposals
-        ],
-    }
+        )
+    return [
+        {"photo": photo, "plot": plot, "earlier": earlier[photo], "losses": losses[photo]}
+        for photo, plot in plots.items()
+    ]
+
+
+def _photo_json(capture: Capture) -> dict[str, Any]:
+    photo = among_its_plot(capture)[0]
+    return tracked_json({capture.pk: str(photo.capture.unit)}, photo.proposals)[0]
 
 
 class DayTracking(Endpoint):
@@ -86,7 +85,8 @@ class DayTracking(Endpoint):
         day = self.find(PhotoSet)
         require(self.user, day.trial, "see_photos")
         tracking = TrackedDay(day)
-        photos = [tracked_json(photo) for photo in tracking.photos]
+        plots = {photo: tracking.candidates[photo] for photo in tracking.compared}
+        photos = tracked_json(plots, proposals_among(losses_in(plots)))
         job = tracking.job and tracking.job.pk
         return Response({"job": job, "not_compared": tracking.not_compared, "photos": photos})
 
@@ -110,14 +110,14 @@ class PhotoLosses(Endpoint):
         """How the photo matched earlier ones, and its proposed losses."""
         capture = self.find(Capture)
         require(self.user, capture.trial, "see_photos")
-        return Response(tracked_json(among_its_plot(capture)[0]))
+        return Response(_photo_json(capture))
 
     @extend_schema(request=DecidedLosses, responses=TrackedPhoto)
     def post(self, request: Request, pk: int) -> Response:
         """Decide on losses by their ids. A confirmed one becomes a lost plant of the photo."""
         capture = self.find(Capture)
         decide_losses(user=self.user, capture=capture, **self.read(DecidedLosses))
-        return Response(tracked_json(among_its_plot(capture)[0]))
+        return Response(_photo_json(capture))
 
 
 class SightingOut(Shape):

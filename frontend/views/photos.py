@@ -5,6 +5,7 @@ from collections import Counter
 from functools import partial
 from typing import Any
 
+from django.core.paginator import Paginator
 from django.db.models import F
 from django.http import Http404, HttpRequest, HttpResponse
 from django.shortcuts import render
@@ -39,6 +40,7 @@ from trials.errors import InputError
 from trials.models import Assessment, Trial
 
 TO_REVIEW = ("proposed", "changed")
+PHOTOS_A_PAGE = 120
 
 
 def new_photo_set(request: HttpRequest, pk: int) -> HttpResponse:
@@ -87,6 +89,8 @@ def photo_set_page(request: HttpRequest, pk: int) -> HttpResponse:
         **trial_context(trial, rights),
         "photo_set": photo_set,
         "photos": photos,
+        "page": Paginator(photos, PHOTOS_A_PAGE).get_page(request.GET.get("page")),
+        "uploaded": [(photo.name, photo.asset.sha256) for photo in photos],
         "states": states,
         "unmatched": sum(photo.unit is None for photo in photos),
         "to_review": [photo for photo in photos if photo.unit and photo.state in TO_REVIEW],

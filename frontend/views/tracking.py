@@ -9,12 +9,12 @@ from django.shortcuts import redirect, render
 from frontend.cutouts import before_and_after, over_time, side_by_side
 from frontend.views.base import trial_context, user_of
 from imaging.models import Capture, PhotoSet
-from models_ml.followed import Photo, among_its_plot, histories
-from models_ml.tracked_day import TrackedDay
+from models_ml.followed import Photo, among_its_plot, earlier_photos, histories
+from models_ml.tracked_day import TrackedDay, lost_counts
 from trials.access import find, require
 from trials.errors import InputError
 
-PLANTS_A_PAGE = 60
+PHOTOS_A_PAGE, PLANTS_A_PAGE = 100, 60
 
 
 def day_page(request: HttpRequest, pk: int) -> HttpResponse:
@@ -24,8 +24,20 @@ def day_page(request: HttpRequest, pk: int) -> HttpResponse:
     page = trial_context(day.trial, require(user, day.trial, "see_photos"))
     tracking = TrackedDay(day)
     if "after" in request.GET and (following := tracking.waiting_after(request.GET["after"])):
-        return redirect("losses", following.capture.pk)
-    context = {**page, "photo_set": day, "tracking": tracking}
+        return redirect("losses", following)
+    shown = Paginator(tracking.compared, PHOTOS_A_PAGE).get_page(request.GET.get("page"))
+    earlier, lost = earlier_photos(shown), lost_counts(shown)
+    rows = [
+        {
+            "photo": photo,
+            "plot": tracking.candidates[photo],
+            "dates": dict.fromkeys(each["date"] for each in earlier[photo] if each["matched_by"]),
+            "undecided": tracking.waiting.get(photo, 0),
+            "lost": lost[photo],
+        }
+        for photo in shown
+    ]
+    context = {**page, "photo_set": day, "tracking": tracking, "page": shown, "rows": rows}
     return render(request, "frontend/tracking.html", context)
 
 

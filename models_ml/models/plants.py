@@ -116,7 +116,7 @@ class Box(models.Model):
         return cls(
             trial_id=annotations.trial_id,
             annotations=annotations,
-            **dict(zip(("x0", "y0", "x1", "y1"), fields.pop("box"), strict=True)),
+            **dict(zip(CORNERS, fields.pop("box"), strict=True)),
             **fields,
             added_in=annotations.version,
         )
@@ -126,10 +126,8 @@ class Box(models.Model):
         return plant_from(*(getattr(self, column) for column in PLANT_COLUMNS))
 
 
-PLANT_COLUMNS = (
-    *("x0", "y0", "x1", "y1", "species", "confidence", "damage"),
-    *("origin", "lost", "marked", "rated"),
-)
+CORNERS = "x0", "y0", "x1", "y1"
+PLANT_COLUMNS = *CORNERS, "species", "confidence", "damage", "origin", "lost", "marked", "rated"
 
 
 def plant_from(*row: Any) -> Annotated:

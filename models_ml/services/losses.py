@@ -3,7 +3,8 @@
 from collections.abc import Collection
 
 from imaging.models import Capture
-from models_ml.followed import CARRIED, Photo, among_its_plot
+from models_ml.followed import Photo, among_its_plot
+from models_ml.loss_proposals import CARRIED
 from models_ml.models import Loss
 from models_ml.plants import LOST_DAMAGE, Annotated, Origin
 from models_ml.selectors import plants_at

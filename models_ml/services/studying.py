@@ -5,8 +5,8 @@ from dataclasses import dataclass
 from typing import TYPE_CHECKING
 
 from models_ml.models import AnnotationSet, Reading, Specimen
+from models_ml.models.plants import CORNERS
 from models_ml.plants import Annotated, Origin, Plant
-from models_ml.specimens import CORNERS
 
 if TYPE_CHECKING:
     from imaging.pixels import Array

@@ -33,12 +33,15 @@ def most_telling(
     kinds, plots = (np.unique(each, return_inverse=True)[1] for each in (kinds, plots))
     seen, nearest, chosen = known.copy(), np.full(len(kinds), 1e9), []
 
-    def see(row: int) -> None:
-        seen[row] = True
-        np.minimum(nearest, np.linalg.norm(looks - looks[row], axis=1), out=nearest)
+    lengths = np.square(looks).sum(axis=1)
 
-    for row in rng.permutation(np.flatnonzero(known))[:200]:
-        see(row)
+    def see(rows: Array) -> None:
+        seen[rows] = True
+        squares = lengths[rows, None] - 2 * looks[rows] @ looks.T
+        apart = np.sqrt((squares.min(axis=0, initial=np.inf) + lengths).clip(0))
+        np.minimum(nearest, apart, out=nearest)
+
+    see(rng.permutation(np.flatnonzero(known))[:200])
     for _ in range(min(count, int((~known).sum()))):
         rows = np.flatnonzero(~seen)
         of_kind = np.bincount(kinds, seen) + rng.random(kinds.max() + 1)
@@ -46,7 +49,7 @@ def most_telling(
             rows = rows[times[rows] == times[rows].min()]
         odds = nearest[rows] + 1e-6
         chosen.append(rng.choice(rows, p=odds / odds.sum()))
-        see(chosen[-1])
+        see(np.array(chosen[-1:]))
     return rng.permutation(np.array(chosen, int))
 
 
@@ -76,7 +79,7 @@ def worth_marking(
 def _clusters(looks: Array, count: int, rng: Generator) -> Array:
     from scipy.cluster.vq import kmeans2
 
-    count = min(count // 2 + 1, len(np.unique(looks, axis=0)))
+    count = min(count // 2 + 1, len({row.tobytes() for row in looks}))
     with warnings.catch_warnings(action="ignore"):
         # It warns of an empty cluster, which does no harm here.
         return kmeans2(looks.astype(float), count, minit="++", rng=rng)[1]

@@ -1,6 +1,7 @@
 """Lost plants as boxes in a later photo. This needs no pixels."""
 
 from collections.abc import Iterable, Sequence
+from itertools import chain
 
 import numpy as np
 
@@ -28,6 +29,12 @@ def within(box: Sequence[float], width: int, height: int) -> Box | None:
 def taken(boxes: Iterable[Sequence[float]], others: Iterable[Sequence[float]]) -> set[int]:
     """The numbers of those boxes in whose place one of the others stands."""
     return set(linked(as_rows(boxes), as_rows(others)))
+
+
+def taken_in_each(boxes: Sequence[Sequence[Box]], others: Sequence[Sequence[Box]]) -> set[int]:
+    """`taken` for a list of photos, with the boxes numbered through all of them."""
+    photos = [np.arange(len(side)).repeat([len(own) for own in side]) for side in (boxes, others)]
+    return set(linked(as_rows(chain(*boxes)), as_rows(chain(*others)), photos))
 
 
 def besides(boxes: Sequence[Box], others: Iterable[Sequence[float]]) -> list[Box]:

@@ -47,7 +47,8 @@ def edit(user, capture, plants):
 
 
 def test_only_confirmed_losses_reach_a_score(people, trial, second, decide):
-    living, losses = len(now(second).crop), now(second).undecided
+    photo = now(second)
+    living, losses = sum(p.species == photo.annotations.crop for p in photo.plants), photo.undecided
     review.accept_all(user=people.reviewer, photo_set=second.photo_set)
     damage = trial.assessments.get(variable__name="Insect damage")
     assert results_of(people.viewer, damage).values == {"101": 10}
@@ -125,6 +126,28 @@ def test_nothing_is_proposed_outside_the_frame_or_once_the_photo_has_moved(peopl
     )
     assert photo.undecided
     assert not now(second).undecided
+
+
+def test_a_day_is_counted_whole_and_shown_in_pages(client, people, trial, second, monkeypatch, api):
+    photographed(people.manager, trial, 8, visit(0, seed=8), plot="102")
+    other = photographed(people.manager, trial, 12, visit(1, seed=8), plot="102")
+    track(people.manager, other)
+    day, both = second.photo_set_id, sorted((second, other), key=lambda photo: photo.unit.column)
+    assert api("get", f"photo-sets/{day}/tracking")["photos"] == [
+        api("get", f"photos/{photo.pk}/losses") for photo in both
+    ]
+    client.force_login(people.manager)
+    undecided = [len(now(photo).undecided) for photo in both]
+    assert all(undecided)
+    for view, name, link in (("photos", "photo-set", "review"), ("tracking", "tracking", "losses")):
+        monkeypatch.setattr(f"frontend.views.{view}.PHOTOS_A_PAGE", 1)
+        for number, photo in enumerate(both, 1):
+            page = client.get(reverse(name, args=[day]), {"page": number})
+            assert len(page.context["page"]) == 1
+            assert f'<a href="{reverse(link, args=[photo.pk])}"' in page.text
+            assert f"{sum(undecided)} plants seem to have vanished" in page.text
+    # A folder that is dropped again must not send the photos of other pages.
+    assert both[1].asset.sha256 in client.get(reverse("photo-set", args=[day])).text
 
 
 def test_only_the_right_roles_get_in(client, people, trial, second):

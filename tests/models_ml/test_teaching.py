@@ -85,7 +85,7 @@ def test_marks_remove_a_look_alike_everywhere_as_the_preview_said(people, trial,
     review.save_plants(user=people.reviewer, capture=photos[3], version=1, plants=plants)
     lesson = taught(people.manager, trial, "species")
     changes = lessons.changes_by(people.viewer, lesson)
-    assert {change.single.photo.capture for change in changes} == {*photos[:3], photos[4]}
+    assert {change.single.plot for change in changes} == {photos[n].unit_id for n in (0, 1, 2, 4)}
     assert [change.to_crop for change in changes] == [False] * 4
     assert [len(damages(photo)) for photo in photos] == [7, 7, 7, 8, 7]
 
@@ -211,7 +211,8 @@ def test_an_unknown_crop_gets_its_stand_and_damage_and_so_do_later_photos(people
     scored("101", "102", "103", all_plants=True)
     review.accept_all(user=people.reviewer, photo_set=photo_set)
     for each in singles_of(trial):
-        truth = rendered(seed=int(each.photo.capture.unit.label), width=640, plants=7, damage=30)
+        label = trial.units.get(pk=each.plot).label
+        truth = rendered(seed=int(label), width=640, plants=7, damage=30)
         plant = min(truth.plants, key=lambda p: np.abs(np.subtract(p.box, each.plant.box)).sum())
         specimen = Specimen.objects.get(pk=each.id)
         mark_plant(user=people.reviewer, specimen=specimen, is_crop=plant.species != "weed")

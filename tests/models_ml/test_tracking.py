@@ -2,6 +2,7 @@ import cv2
 import numpy as np
 import pytest
 
+from models_ml.tracking.carrying import taken, taken_in_each
 from models_ml.tracking.fates import Fate, outcomes
 from models_ml.tracking.geometry import Alignment, Basis, carried, fitted, similarity
 from models_ml.tracking.matching import align
@@ -85,3 +86,19 @@ def test_a_single_row_of_plants_gives_the_place_of_points_beside_it():
     row, true = np.linspace(0, 900, 8) + 300j, similarity(1.2 * np.exp(2j), 500 + 80j)
     found = fitted(row, carried(true, row), np.ones(8), 500)
     assert carried(found, row + 250j) == pytest.approx(carried(true, row + 250j), abs=0.1)
+
+
+def test_many_photos_are_linked_at_once_as_each_is_alone():
+    rng = np.random.default_rng(0)
+
+    def boxes():
+        corners = rng.integers(0, 60, (rng.integers(0, 8), 2)) + rng.random((1, 2))
+        return np.hstack([corners, corners + rng.uniform(10, 40, corners.shape)]).tolist()
+
+    places, others = ([boxes() for _ in range(200)] for _ in range(2))
+    alone, first = set(), 0
+    for own, plants in zip(places, others, strict=True):
+        alone |= {first + n for n in taken(own, plants)}
+        first += len(own)
+    assert 0.1 < len(alone) / first < 0.9
+    assert taken_in_each(places, others) == alone

@@ -5,9 +5,9 @@ import { ask, byId, renew, showProblem } from "./page.js";
 import { acceptUploads, sha256 } from "./upload.js";
 
 async function isThere(file, name) {
-  const namesakes = [...byId("photos").children].filter((item) => item.dataset.name === name);
+  const namesakes = JSON.parse(byId("uploaded").textContent).filter(([own]) => own === name);
   const hash = namesakes.length && (await sha256(file));
-  return namesakes.some((item) => item.dataset.sha256 === hash);
+  return namesakes.some(([, own]) => own === hash);
 }
 
 acceptUploads(async ({ file, name, zone, request }) => {

@@ -1,0 +1,21 @@
+"""Conditions that Django's own lookups are too slow for."""
+
+from collections.abc import Iterable
+from typing import Any
+
+from django.db.models import F, Lookup, Q
+
+BIGINT = range(-(2**63), 2**63)
+
+
+class _Among(Lookup):  # type: ignore[type-arg]
+    prepare_rhs = False
+
+    def as_sql(self, compiler: Any, connection: Any) -> tuple[str, Any]:
+        column, params = self.process_lhs(compiler, connection)
+        return f"{column} = ANY(%s::bigint[])", (*params, self.rhs)
+
+
+def among(field: str, ids: Iterable[int]) -> Q:
+    """`field__in` for thousands of ids, which go as one array and not as a parameter each."""
+    return Q(_Among(F(field), "{" + ",".join([str(pk) for pk in ids if pk in BIGINT]) + "}"))
