@@ -135,7 +135,7 @@ def outline(page, look, server, result, true):
     expect(page.locator("#linked")).to_have_text("12 of 12")
     press(page, "By hand")
     click_at(page, centre)
-    expect(page.locator("#advice")).to_contain_text("plot 102")
+    expect(page.locator("#advice")).to_contain_text("pot 102")
     page.keyboard.press("Escape")
     for _ in range(6):
         page.keyboard.press("z")
