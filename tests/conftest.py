@@ -19,9 +19,23 @@ from tests.servers import reachable_folder
 settings.register_profile("quick", derandomize=True, max_examples=40, deadline=None, database=None)
 settings.load_profile("quick")
 
+# These take minutes or mostly wait, and at the end of a run would leave a core idle.
+FIRST = (
+    "tests/phytoscore/test_serve.py",
+    "tests/browser/",
+    "tests/frontend/test_queries.py",
+    "tests/imaging/photogrammetry/",
+    "tests/models_ml/test_training.py",
+    "tests/models_ml/test_scoring.py",
+)
+
 
 def pytest_configure():
     run_folder()
+
+
+def pytest_collection_modifyitems(items):
+    items.sort(key=lambda item: [not item.nodeid.startswith(path) for path in FIRST])
 
 
 def pytest_collection_finish():

@@ -1,6 +1,5 @@
 """No address makes more queries because there is more data."""
 
-import pytest
 from django.db import connection, reset_queries
 from django.test.utils import CaptureQueriesContext
 
@@ -25,7 +24,6 @@ def queries(client, records):
     return counts
 
 
-@pytest.mark.long
 def test_queries_do_not_grow_with_the_data(manager, people):
     little = queries(manager, Furnishing(people, LITTLE).furnish())
     more = queries(manager, Furnishing(people, MORE).furnish())

@@ -167,7 +167,6 @@ def test_a_detector_on_another_backbone_is_stopped_and_resumed_from_the_command(
     assert (out / "model.safetensors").stat().st_size < 2.5 * numbers
 
 
-@pytest.mark.long
 def test_the_recipe_composes_both_datasets_from_real_images(shared, tmp_path):
     for kind in ("detector", "damage"):
         result = run("recipe", kind, shared / "field", "--out", tmp_path / kind, "--share", 0.001)
