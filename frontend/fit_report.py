@@ -1,8 +1,14 @@
 """A fitted model's tables, and the geometry of its chart."""
 
 from collections.abc import Sequence
+from html import escape
 from typing import TYPE_CHECKING, Any
+from urllib.parse import urlencode
 
+from django.utils.safestring import SafeString
+
+from frontend.links import link
+from frontend.templatetags.frontend import number
 from models_ml.fitted import Point
 from trials.reports.figures import fixed, significant
 from trials.reports.results import Grid
@@ -40,9 +46,23 @@ def stability_grid(validation: "Validation") -> Grid:
     return Grid(("Parameter", "Mean", "SD", "CV", "Folds"), "lrrrr", rows)
 
 
-def agreement_chart(points: Sequence[Point], doubted: Sequence[Point]) -> dict[str, Any]:
+def agreement_chart(points: Sequence[Point], doubted: Sequence[Point], back: str) -> dict[str, Any]:
+    """Each dot leads to its pot, and from there `back`."""
     chart = scatter_chart([(point.observed, point.prediction.score, point) for point in points])
-    return chart | {"dots": [(x, y, point, point in doubted) for x, y, point in chart["dots"]]}
+    listed, after = {point.measurement for point in doubted}, urlencode({"next": back})
+
+    def dot(x: float, y: float, point: Point) -> str:
+        """A template would take ten times as long over a thousand of them."""
+        shape = f'<circle cx="{x}" cy="{y}" r="3.5"/>'
+        if point.measurement in listed:
+            shape = f'<path class="doubted" d="M{x} {y}m0 -6l6 6 -6 6 -6 -6z"/>'
+        scores = f"raters {number(point.observed)}, model {fixed(point.prediction.score, 0)}"
+        return (
+            f'<a href="{link("measurement", point.measurement)}?{after}" tabindex="-1">'
+            f"<title>Pot {escape(point.plot)}, {point.date}: {scores}</title>{shape}</a>"
+        )
+
+    return chart | {"dots": SafeString("\n".join(dot(*each) for each in chart["dots"]))}
 
 
 def scatter_chart(points: Sequence[tuple[float, float, Any]]) -> dict[str, Any]:
@@ -57,8 +77,8 @@ def scatter_chart(points: Sequence[tuple[float, float, Any]]) -> dict[str, Any]:
     def y(score: float) -> float:
         return round(TOP + SIDE - (x(score) - LEFT), 1)
 
-    def aside(number: int) -> float:
-        return SPREAD_PX * (2 * (number * GOLDEN % 1) - 1)
+    def aside(place: int) -> float:
+        return SPREAD_PX * (2 * (place * GOLDEN % 1) - 1)
 
     ranked = sorted(points, key=lambda point: point[:2])
     return {
@@ -68,7 +88,7 @@ def scatter_chart(points: Sequence[tuple[float, float, Any]]) -> dict[str, Any]:
         "ticks": [(tick, x(tick), y(tick)) for tick in range(0, 101, 20)],
         "diagonal": f"M{x(0)} {y(0)}L{x(100)} {y(100)}",
         "dots": [
-            (round(x(observed) + aside(number), 1), y(predicted), meant)
-            for number, (observed, predicted, meant) in enumerate(ranked)
+            (round(x(observed) + aside(place), 1), y(predicted), meant)
+            for place, (observed, predicted, meant) in enumerate(ranked)
         ],
     }

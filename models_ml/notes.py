@@ -16,7 +16,7 @@ from trials.reports.figures import fixed
 from trials.selectors.agreement import pairings
 from trials.selectors.exclusions import counted
 from trials.selectors.report import method_notes
-from trials.selectors.scored import scored_around
+from trials.selectors.scored import ScoredTrial, scored_around
 
 NOT_CHECKED = "Agreement with this trial's raters was not checked on this day."
 
@@ -28,13 +28,15 @@ class Notes:
     method: tuple[str, ...] = ()
 
 
-def notes_on(assessment: Assessment, *, for_report: bool = False) -> Notes:
+def notes_on(
+    assessment: Assessment, scored: ScoredTrial | None = None, *, for_report: bool = False
+) -> Notes:
     if assessment.method != Assessment.Method.DIGITAL:
         return Notes()
     if assessment.variable.code != PHYTOTOXICITY.code:
         caveat = open_reviews(assessment.trial).get(assessment.date, "")
         lines = (
-            *method_notes(assessment),
+            *method_notes(assessment, scored),
             *plant_notes(assessment),
             *lesson_notes(assessment),
             *tracking_notes(assessment),

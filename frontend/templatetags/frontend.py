@@ -6,6 +6,7 @@ from typing import Any
 
 from django import template
 
+from frontend.links import link
 from trials.crops import WEED, describe
 from trials.models import Trial
 from trials.reports.figures import ABSENT, days_after, significant
@@ -16,6 +17,7 @@ register = template.Library()
 register.filter("crop", describe)
 register.filter("days_after", days_after)
 register.filter("colour", treatment_colour)
+register.simple_tag(link)
 
 
 @register.filter

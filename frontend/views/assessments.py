@@ -115,7 +115,7 @@ def results(request: HttpRequest, pk: int) -> HttpResponse:
         ],
         "page": listed,
         "without_value": len(units) - len(found.values),
-        **vars(notes_on(assessment)),
+        **vars(notes_on(assessment, scored)),
     }
     context |= checks_context(assessment, units, found, extras)
     if analysis := found.analysis:

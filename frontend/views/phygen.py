@@ -75,7 +75,7 @@ def fit_page(request: HttpRequest, pk: int) -> HttpResponse:
         "frozen": trial.frozen_models.filter(file=fitted.file).first(),
         "metrics": metrics_grid(model.validation),
         "stability": stability_grid(model.validation),
-        "chart": agreement_chart(points, doubted),
+        "chart": agreement_chart(points, doubted, request.path),
         "doubted": doubted,
     }
     return render(request, "frontend/fit.html", context)

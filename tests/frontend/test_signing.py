@@ -303,6 +303,10 @@ def test_the_page_does_not_ask_a_signer_to_approve_their_own_work(
     signed(people.manager, trial)
     assert 'name="password"' not in manager.get(reverse("signing", args=[trial.pk])).text
     assert ">Signed<" in manager.get("/").text
+    for person, is_asked in ((people.manager, False), (people.reviewer, True)):
+        manager.force_login(person)
+        for url in ("/", reverse("trial", args=[trial.pk])):
+            assert ("Read and sign" in manager.get(url).text) == is_asked
 
 
 def test_a_digital_assessments_missing_stage_leads_to_its_days_form(

@@ -17,9 +17,10 @@ from models_ml.services.pot_review import accept_pots, decide_pot
 from models_ml.services.review import remove_photo
 from tests.greenhouses import FIRST, LATER, SECOND, Greenhouse, finished, fitted_greenhouse
 from tests.pictures import plain_jpeg
+from tests.values import unit_values
 from trials.errors import ConflictError, InputError
 from trials.selectors.report import report_of
-from trials.selectors.scores import results_of, unit_values
+from trials.selectors.scores import results_of
 from trials.services.assessments import add_assessment
 from trials.services.exclusions import exclude_plot
 from trials.services.planning import update_trial

@@ -8,11 +8,11 @@ from openpyxl import load_workbook
 
 from models_ml.exports import export
 from models_ml.services.review import accept_all
+from tests.values import unit_values
 from tests.workbooks import shell
 from trials.errors import InputError
 from trials.models import AuditEntry
 from trials.selectors.layout import placed_units
-from trials.selectors.scores import unit_values
 from trials.selectors.sheets import FILES, file_of, filled_in
 from trials.services.assessments import add_assessment
 from trials.services.people import set_roles

@@ -5,11 +5,11 @@ from django.db import connection
 from django.test.utils import CaptureQueriesContext
 
 from tests.signatures import lock
+from tests.values import unit_values
 from tests.workbooks import workbook
 from trials.errors import LockedError
 from trials.labels import label_text
 from trials.models import AuditEntry, Trial
-from trials.selectors.scores import unit_values
 from trials.services.assessments import update_assessment
 from trials.services.files import intact
 from trials.services.planning import update_trial

@@ -5,7 +5,7 @@ from collections.abc import Iterator, Mapping, Sequence
 
 from trials.models import Assessment, User
 from trials.reports.findings import Pairing
-from trials.selectors.scored import Rater, ScoredTrial, Values, averaged, scored_around
+from trials.selectors.scored import Rater, ScoredTrial, Values, averaged
 from trials.stats.scales import coarse_classes
 
 # Symptoms change, so photos and ratings further apart are not of the same thing.
@@ -26,11 +26,11 @@ def pairings(
     return list(_among_raters(scored, assessment, names))
 
 
-def agreement_notes(assessment: Assessment) -> list[str]:
+def agreement_notes(scored: ScoredTrial, assessment: Assessment) -> list[str]:
     """For the method of a digital assessment."""
     from trials.reports.agreement import verdict
 
-    found = _with_raters(scored_around(assessment), assessment)
+    found = _with_raters(scored, assessment)
     notes = [
         f"Compared with {each.reference} on {each.agreement.n} plots. {verdict(each.agreement)}"
         for each in found

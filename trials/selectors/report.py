@@ -17,6 +17,7 @@ from trials.selectors.findings import Extras, extras_in, findings_of
 from trials.selectors.layout import design_summary, layout_origin
 from trials.selectors.people import team
 from trials.selectors.records import attachments_of, conditions_of, plan_facts, sections
+from trials.selectors.scored import ScoredTrial, scored_around
 from trials.services.changes import changing
 from trials.variables import DAMAGE
 
@@ -110,8 +111,8 @@ def report_of(user: User, trial: Trial, notes_of: NotesOf) -> content.Report:
         )
 
 
-def method_notes(assessment: Assessment) -> tuple[str, ...]:
-    """How the scores of a digital assessment of photos were made."""
+def method_notes(assessment: Assessment, scored: ScoredTrial | None = None) -> tuple[str, ...]:
+    """How the scores of a digital assessment of photos were made. `scored` saves a read."""
     if assessment.method != Assessment.Method.DIGITAL:
         return ()
     evidence = assessment.scores.filter(successor=None).values_list("evidence", flat=True)
@@ -123,7 +124,7 @@ def method_notes(assessment: Assessment) -> tuple[str, ...]:
         lines.append(
             f"{in_bulk} of the {len(photos)} photos were accepted in bulk, not one by one."
         )
-    return *dict.fromkeys(lines), *agreement_notes(assessment)
+    return *dict.fromkeys(lines), *agreement_notes(scored or scored_around(assessment), assessment)
 
 
 def _method(summary: dict[str, Any], of_damage: bool) -> Iterator[str]:

@@ -72,12 +72,8 @@ def units_scored(by: User | None = None) -> Case:
     return Case(When(Exists(scores.filter(undone)), then=exact), default=quick)
 
 
-def unit_values(assessment: Assessment) -> dict[int, float]:
-    """By unit id: the scores that count, averaged over raters and then over subsamples."""
-    return values_by_assessment([assessment])[assessment.pk]
-
-
 def values_by_assessment(assessments: Collection[Assessment]) -> dict[int, Values]:
+    """The scores that count, averaged over raters and then over subsamples."""
     cells: dict[int, list[Cell]] = {each.pk: [] for each in assessments}
     scores = counted(Score.objects.filter(assessment__in=list(cells)))
     for pk, unit, sample, value in scores.values_list("assessment", "unit", "subsample", "value"):
