@@ -83,6 +83,9 @@ def images():
         "strip.tif": grey_tiff(side),
         "tile.tif": grey_tiff(64, tile=2**15),
         "a.heic": _resized(saved_as(GREY, "HEIF"), b"ispe", 4, struct.pack(">II", side, side)),
+        "cropped.heic": _resized(
+            saved_as(GREY[:16, :16], "HEIF"), b"ispe", 4, struct.pack(">II", side, side)
+        ),
         "a.jpg": _resized(saved_as(GREY, "JPEG"), b"\xff\xc0", 3, struct.pack(">HH", side, side)),
         "a.webp": _resized(saved_as(GREY, "WEBP"), b"\x9d\x01\x2a", 0, b"\xff\x3f" * 2),
         "tall.png": png_of(1, 10**8, b"\x78\x9c" + deflated_zeros(4 * 10**8)),

@@ -3,6 +3,7 @@
 import io
 import logging
 import re
+import struct
 import warnings
 from collections.abc import Iterable, Iterator
 from concurrent.futures import Future, ThreadPoolExecutor
@@ -26,6 +27,7 @@ from trials.errors import InputError, check_size
 FORMATS = ("JPEG", "PNG", "HEIF", "TIFF", "WEBP")
 MAX_SCANS = 100
 SCAN = re.compile(rb"\xff\xda\x00[\x08\x0a\x0c\x0e][\x01-\x04]")
+HEIF_EXTENT = re.compile(rb"(?s)\0\0\0.ispe\0...(.{8})")
 
 pillow_heif.register_heif_opener(thumbnails=False)
 # A file that is too large or damaged gets one message, which is ours.
@@ -47,7 +49,10 @@ def _colours(image: Image.Image, name: str) -> Array:
         return np.dstack([(np.asarray(image) >> 8).astype(np.uint8)] * 3)
     if image.mode in ("I", "F"):
         raise InputError(f"{name} holds measurements, not colours: it is not a photo.")
+    stated = image.size
     image.load()
+    if image.format == "HEIF" and image.size != stated:
+        raise InputError(f"{name} is damaged: it is not of the size that it states.")
     if image.has_transparency_data:
         backdrop = Image.new("RGBA", image.size, "grey")
         return np.asarray(Image.alpha_composite(backdrop, image.convert("RGBA")).convert("RGB"))
@@ -137,7 +142,7 @@ def opened(data: bytes, name: str, max_pixels: int = MAX_PIXELS) -> Iterator[Ima
     check_size(name, len(data), MAX_BYTES)
     try:
         with Image.open(io.BytesIO(data), formats=FORMATS) as image:
-            if max(image.width * image.height, _tile_pixels(image)) > max_pixels:
+            if max(image.width * image.height, _hidden_pixels(image, data)) > max_pixels:
                 raise InputError(too_large)
             if max(image.size) > MAX_SIDE_PX:
                 raise InputError(
@@ -157,7 +162,10 @@ def opened(data: bytes, name: str, max_pixels: int = MAX_PIXELS) -> Iterator[Ima
         raise InputError(f"{name} is truncated or damaged. Copy it again.") from error
 
 
-def _tile_pixels(image: Image.Image) -> int:
-    """A TIFF's tile is unpacked whole, however small the picture is."""
+def _hidden_pixels(image: Image.Image, data: bytes) -> int:
+    """A TIFF's tile is unpacked whole, however small the picture is, and so is a cropped HEIC."""
+    if image.format == "HEIF":
+        sizes = (struct.unpack(">II", found[1]) for found in HEIF_EXTENT.finditer(data))
+        return max((width * height for width, height in sizes), default=0)
     tags = getattr(image, "tag_v2", {})
     return int(tags.get(Base.TileWidth, 0)) * int(tags.get(Base.TileLength, 0))

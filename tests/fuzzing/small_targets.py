@@ -170,7 +170,7 @@ def studio(scratch):
     boxes = {"images/val/a.jpg": "", "labels/val/a.txt": "0 0.5 0.5 0.2 0.1\n\n1 .1 .1 .1 .1"}
     seeds = [
         {"data.yaml": "path: &a .\nnames:\n  0: rape\n  1: weed\n"} | boxes,
-        {"data.yaml": "x: &a {0: 2026-05-08, 1: !!str b}\nnames: {<<: *a}\n"} | boxes,
+        {"data.yaml": "x: &a {0: 2026-05-08, 1: !!str b}\nnames: *a\n"} | boxes,
         {"labels.csv": "image,damage,group,split\nimages/a.jpg,1.5,g,val\nb.jpg,0,h,train"},
         {"about.json": json.dumps(about), "labels.csv": "image;damage;split\na.jpg;1,5;VAL"},
         {"card.json": json.dumps(asdict(card))},

@@ -9,7 +9,8 @@ from PIL.ExifTags import Base
 from imaging.cameras import exif
 from imaging.cameras.frames import read_frame
 from imaging.cameras.photos import read_photo
-from tests.pictures import saved_as
+from tests.pictures import on_its_side, saved_as
+from trials.errors import InputError
 
 ASCII, SHORT, LONG = 2, 3, 4
 
@@ -43,3 +44,11 @@ def test_one_damaged_tag_costs_neither_the_photo_nor_its_turn(tmp_path, format, 
 def test_an_absurd_f_number_is_taken_as_none(f_number):
     tags = {Base.ExposureTime: 0.01, Base.ISOSpeedRatings: 100, Base.FNumber: f_number}
     assert exif.exposure(tags) == 1
+
+
+def test_a_heic_that_is_cropped_outside_itself_is_refused(tmp_path):
+    data = on_its_side(np.zeros((16, 16, 3), np.uint8), "HEIF")
+    offset = data.index(b"clap") + 28
+    (path := tmp_path / "a.heic").write_bytes(data[:offset] + b"\xff\xff`\xd0" + data[offset + 4 :])
+    with pytest.raises(InputError, match="not of the size"):
+        read_frame(path).linear()
