@@ -101,7 +101,7 @@ def earlier_photos(photos: Iterable[int]) -> dict[int, list[dict[str, Any]]]:
         matched_by=KT("alignment__basis"),
         homography=F("alignment__homography"),
     )
-    earlier: dict[int, list[Any]] = defaultdict(list)
+    earlier: dict[Any, list[Any]] = defaultdict(list)
     for row in map(dict, rows):
         earlier[row.pop("later")].append(row)
     return earlier

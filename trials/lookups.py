@@ -8,7 +8,7 @@ from django.db.models import F, Lookup, Q
 BIGINT = range(-(2**63), 2**63)
 
 
-class _Among(Lookup):  # type: ignore[type-arg]
+class _Among(Lookup):
     prepare_rhs = False
 
     def as_sql(self, compiler: Any, connection: Any) -> tuple[str, Any]:
