@@ -1,9 +1,12 @@
+import datetime as dt
 import os
+from unittest.mock import Mock
 
 import numpy as np
 import psutil
 import pytest
 
+from models_ml.services import warming
 from models_ml.teaching.descriptor import describe
 from phytoscore.running import resting
 from phytoscore.running.resting import (
@@ -15,6 +18,7 @@ from phytoscore.running.resting import (
     Served,
     release_spare_memory,
 )
+from trials.models import Job
 from trials.queues import HEAVY, SHORT
 
 WARM_LOOKS = WARM_S // LOOK_EVERY_S
@@ -92,3 +96,13 @@ def test_a_network_gives_the_same_after_a_rest():
     before = describe(pixels, boxes := np.array([[5.0, 5, 60, 70]]))
     release_spare_memory()
     assert np.array_equal(describe(pixels, boxes), before)
+
+
+def test_a_fresh_worker_loads_the_models_only_of_photos_scored_lately(people, trial, monkeypatch):
+    monkeypatch.setattr(warming, "scorer_for", scorer_for := Mock(wraps=warming.scorer_for))
+    job = {"kind": "score_photos", "parameters": {"crop": "BRSNN"}, "created_by": people.manager}
+    Job.objects.create(trial=trial, **job)
+    warming.load_recent_models(dt.timedelta(0))
+    scorer_for.assert_not_called()
+    warming.load_recent_models(dt.timedelta(hours=1))
+    scorer_for.assert_any_call(trial, "BRSNN")
