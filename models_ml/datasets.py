@@ -2,6 +2,7 @@
 
 import hashlib
 import json
+import re
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
@@ -133,7 +134,8 @@ def description(folder: Path) -> dict[str, Any]:
     try:
         said = json.loads(data or b"{}")
         lists = [said.get("species", []), said.get("credits", []), *said.get("limits", {}).values()]
-        if all(isinstance(v, ABOUT[key]) for key, v in said.items()) and all(map(texts, lists)):
+        typed = all(isinstance(v, ABOUT[key]) for key, v in said.items())
+        if typed and all(map(texts, lists)) and storable(said):
             crops = {"species": list(dict.fromkeys(map(canonical, lists[0])))}
             return dict(said) | (crops if "species" in said else {})
     except (ValueError, KeyError, AttributeError, RecursionError):
@@ -141,6 +143,11 @@ def description(folder: Path) -> dict[str, Any]:
     raise InputError(
         f"{about} may hold a licence, lists of species and credits, and limits by crop."
     )
+
+
+def storable(value: Any) -> bool:
+    """PostgreSQL takes no NUL, and UTF-8 no half of a surrogate pair."""
+    return not re.search(r"\\u0000|[\ud800-\udfff]", json.dumps(value, ensure_ascii=False))
 
 
 def texts(value: Any) -> bool:

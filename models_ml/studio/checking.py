@@ -1,20 +1,18 @@
 """Whether an uploaded folder is a model that can score."""
 
-import json
 import logging
 import re
 import threading
 from pathlib import Path
 
 from models_ml.cards import Card, read_card
-from models_ml.datasets import texts
+from models_ml.datasets import storable, texts
 from models_ml.studio import trying
 from models_ml.training.settings import TIMM_NAME
 from trials.bounded import TOO_LARGE, run_bounded
 from trials.errors import InputError, TooOftenError
 
 SPECIES = re.compile(r"[\w .-]{1,100}")
-UNSTORABLE = re.compile(r"\\u0000|[\ud800-\udfff]")
 MEMORY_BYTES = 3 * 2**30
 MAX_SECONDS = 60
 MAX_WAIT_S = 10
@@ -62,5 +60,5 @@ def _verdicts(card: Card) -> dict[str, bool]:
         "backbone": isinstance(card.backbone, str) and bool(TIMM_NAME.fullmatch(card.backbone)),
         "view_px": isinstance(card.view_px, int),
         "views": isinstance(card.views, int),
-        "text": not UNSTORABLE.search(json.dumps(vars(card), ensure_ascii=False)),
+        "text": storable(vars(card)),
     }
