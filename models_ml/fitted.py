@@ -89,7 +89,7 @@ def points_of(fitted: FittedModel) -> list[Point]:
         *("unit__label", "proposal_set__date", "measurement", "observed"),
         *(Cast(KT(f"prediction__{name}"), FloatField()) for name in Interval._fields),
     )
-    return [Point(*row[:4], Interval(*row[4:])) for row in rows]
+    return [Point(plot, date, pk, seen, Interval(*ends)) for plot, date, pk, seen, *ends in rows]
 
 
 def disagreements(points: list[Point]) -> list[Point]:

@@ -137,7 +137,8 @@ class Gallery:
         scores = {score.unit_id: score for score in current} if self.assessment else {}
         now = {pot.unit.id: pot.id for pot in self.measured}
         ids = {*now.values(), *(each.measurement_id for each in rows)} - {None}
-        known = Measurement.objects.select_related("overlay").in_bulk(ids)
+        shown = Measurement.objects.select_related("overlay").defer("predictors", "ring", "bounds")
+        known = shown.in_bulk(ids)
         sets = all_sets().in_bulk({each.measurement_set_id for each in known.values()})
         for each in rows:
             if measurement := known.get(each.measurement_id or 0):

@@ -1,5 +1,6 @@
 """How values are written on the pages."""
 
+import math
 import re
 from itertools import zip_longest
 from typing import Any
@@ -31,6 +32,12 @@ def number(value: float | None) -> str:
     if value is None:
         return "–"
     return f"{value:.3g}" if abs(value) < 1 else f"{value:.2f}".rstrip("0").rstrip(".")
+
+
+@register.filter
+def whole(score: float) -> str:
+    """As `floatformat:0` for a score, in a tenth of the time."""
+    return str(math.floor(score + 0.5))
 
 
 @register.filter

@@ -31,12 +31,15 @@ def svg(
 
 
 def text_lines(lines: list[str], x: float, middle: float, anchor: str, attributes: str = "") -> str:
-    baseline = middle + 0.35 * FONT_SIZE - (len(lines) - 1) * LINE_HEIGHT / 2
+    top, own = middle - (len(lines) - 1) * LINE_HEIGHT / 2, f' text-anchor="{anchor}" {attributes}'
     return "".join(
-        f'<text x="{x:.1f}" y="{baseline + i * LINE_HEIGHT:.1f}" text-anchor="{anchor}" '
-        f"{attributes}>{_spans(line)}</text>"
-        for i, line in enumerate(lines)
-        if line
+        text_line(line, x, top + i * LINE_HEIGHT, own) for i, line in enumerate(lines) if line
+    )
+
+
+def text_line(line: str, x: float, middle: float, attributes: str = "") -> str:
+    return (
+        f'<text x="{x:.1f}" y="{middle + 0.35 * FONT_SIZE:.1f}"{attributes}>{_spans(line)}</text>'
     )
 
 

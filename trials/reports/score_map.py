@@ -2,9 +2,18 @@
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
-from typing import Protocol
+from typing import NamedTuple, Protocol
 
-from trials.reports.drawing import FONT_SIZE, MUTED, RED, WIDTH, svg, text_lines, text_width
+from trials.reports.drawing import (
+    FONT_SIZE,
+    MUTED,
+    RED,
+    WIDTH,
+    svg,
+    text_line,
+    text_lines,
+    text_width,
+)
 from trials.reports.figures import ABSENT, significant
 from trials.reports.lettering import wrap
 from trials.stats.analysis import Analysis
@@ -24,8 +33,7 @@ class Placed(Protocol):
     def column(self) -> int: ...
 
 
-@dataclass(frozen=True)
-class Tile:
+class Tile(NamedTuple):
     label: str
     value: str
     fill: str
@@ -76,32 +84,27 @@ def score_strips(
 
 def score_map(strips: Sequence[Strip], title: str) -> str:
     pitch = strips[0].pitch
-    muted, small = f'fill="{MUTED}" font-size="10"', 'font-size="9.5"'
-    shapes, y = [], 0
+    muted, ems = f'fill="{MUTED}" font-size="10"', pitch / FONT_SIZE / 0.82
+    size = f'width="{pitch - 3:.1f}" height="{ROW_HEIGHT - 3}" rx="3"'
+    shapes, values, labels, y = [], [], [], 0
     for strip in strips:
         middles = [EDGE + pitch * (i + 0.5) for i in range(len(strip.columns))]
+        lefts = [f"{x - pitch / 2 + 1.5:.1f}" for x in middles]
         for x, column in zip(middles, strip.columns, strict=True):
             shapes.append(text_lines([str(column)], x, y + 11, "middle", muted))
         y += 20
         for row, tiles in strip.rows:
             shapes.append(text_lines([str(row)], EDGE - 5, y + ROW_HEIGHT / 2, "end", muted))
-            for x, tile in zip(middles, tiles, strict=True):
+            rest = f'y="{y + 1.5}" {size}'
+            for x, left, tile in zip(middles, lefts, tiles, strict=True):
                 if tile:
-                    frame = f' stroke="{RED}" stroke-width="2.5"' * tile.suspect
-                    shapes += [
-                        f'<rect x="{x - pitch / 2 + 1.5:.1f}" y="{y + 1.5}" '
-                        f'width="{pitch - 3:.1f}" height="{ROW_HEIGHT - 3}" rx="3" '
-                        f'fill="{tile.fill}"{frame}/>',
-                        text_lines([tile.value], x, y + 12, "middle", 'font-weight="bold"'),
-                        text_lines(
-                            wrap(tile.label, pitch / FONT_SIZE / 0.82, 1),
-                            x,
-                            y + 25,
-                            "middle",
-                            small,
-                        ),
-                    ]
+                    frame = f' stroke="{RED}" stroke-width="2.5"' if tile.suspect else ""
+                    shapes.append(f'<rect x="{left}" {rest} fill="{tile.fill}"{frame}/>')
+                    values.append(text_line(tile.value, x, y + 12))
+                    labels.append(text_line(wrap(tile.label, ems, 1)[0], x, y + 25))
             y += ROW_HEIGHT
+    shapes += ['<g text-anchor="middle" font-weight="bold">', *values, "</g>"]
+    shapes += ['<g text-anchor="middle" font-size="9.5">', *labels, "</g>"]
     return svg(f"{title} on the layout", LEGEND, y + 2, shapes, strips[0].width)
 
 
