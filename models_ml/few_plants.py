@@ -45,11 +45,26 @@ def spoken_of(trial: Trial, also: Collection[int] = ()) -> list[Single]:
     return singles_where(trial, among("pk", ids))
 
 
-def drawn(trial: Trial, count: int, *, of_each: Any, where: Q | None = None) -> list[int]:
-    """The ids of up to `count` for each value of an expression, at random."""
-    kinds = _standing(trial, where or Q()).values(kind=of_each).annotate(ids=ArrayAgg("pk"))
-    every = kinds.values_list("ids", flat=True)
+def crop_of_each_grade(trial: Trial, count: int) -> list[int]:
+    return _drawn(_standing(trial, IS_CROP), count, of_each="grade")
+
+
+def some_of_each_species(trial: Trial, count: int) -> list[Single]:
+    """Drawn among the boxes of the photos that were read, which spares joining all of them."""
+    read = Exists(Specimen.objects.filter(capture=OuterRef("annotations__capture")))
+    boxes = _drawn(_living(trial).filter(read), count, of_each="species")
+    return singles_where(trial, among(f"{BOX}__pk", boxes))
+
+
+def _drawn(rows: QuerySet[Any], count: int, *, of_each: str) -> list[int]:
+    """The ids of up to `count` for each value of a column, at random."""
+    every = rows.values(of_each).annotate(ids=ArrayAgg("pk")).values_list("ids", flat=True)
     return [pk for ids in every for pk in random.sample(ids, min(count, len(ids)))]
+
+
+def _living(trial: Trial) -> QuerySet[Box]:
+    living = Box.objects.filter(removed_in=None, lost=False, annotations__capture__removed=False)
+    return living.filter(annotations__trial=trial)
 
 
 def plant_counts(trial: Trial, model: str) -> tuple[int, int]:
@@ -61,5 +76,4 @@ def plant_counts(trial: Trial, model: str) -> tuple[int, int]:
     stale = trial.specimens.exclude(Exists(readings), descriptor=descriptor_hash())
     read = ~among("pk", stale.values_list("pk", flat=True))
     counts = _standing(trial).aggregate(singles=Count("pk"), read=Count("pk", filter=read))
-    living = Box.objects.filter(removed_in=None, lost=False, annotations__capture__removed=False)
-    return counts["singles"], living.filter(annotations__trial=trial).count() - counts["read"]
+    return counts["singles"], _living(trial).count() - counts["read"]

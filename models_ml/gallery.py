@@ -7,7 +7,7 @@ from typing import Any
 from django.core.files.storage import default_storage
 from django.db.models import F, Q
 
-from models_ml.few_plants import BOX, IS_CROP, drawn, spoken_of
+from models_ml.few_plants import crop_of_each_grade, some_of_each_species, spoken_of
 from models_ml.models import PlantScore, Specimen
 from models_ml.specimens import (
     Single,
@@ -48,7 +48,7 @@ def next_to_score(user: User, trial: Trial, waiting: Collection[int] = ()) -> li
     said = list(standing_scores(trial).values_list("specimen", "rater", "damage"))
     own = {specimen for specimen, rater, _ in said if rater == user.pk} | set(waiting)
     scored = {specimen for specimen, _, damage in said if damage is not None}
-    some = drawn(trial, PER_GRADE, of_each=F("grade"), where=IS_CROP)
+    some = crop_of_each_grade(trial, PER_GRADE)
     rng, crop = np.random.default_rng(), crop_among(trial, spoken_of(trial, [*waiting, *some]))
     rng.shuffle(crop)
     known, chosen = [each for each in crop if each.id in own], list[int]()
@@ -95,8 +95,8 @@ def next_to_mark(user: User, trial: Trial, show: str) -> tuple[list[Single], dic
     require(user, trial, "see_photos")
     if show not in SHOWN:
         raise InputError(f"Show one of: {', '.join(SHOWN)}.")
-    some = [] if show == "marked" else drawn(trial, POOL // 2, of_each=F(f"{BOX}__species"))
-    singles = spoken_of(trial, some)
+    some = [] if show == "marked" else some_of_each_species(trial, POOL // 2)
+    singles = list({each.id: each for each in (*spoken_of(trial), *some)}.values())
     marks = marks_of(trial, singles)
     if show == "marked":
         return sorted((each for each in singles if each.id in marks), key=lambda s: s.id), marks

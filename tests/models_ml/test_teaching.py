@@ -9,7 +9,7 @@ from PIL import Image
 from imaging.cameras.photos import encode_jpeg
 from imaging.services.photos import add_photo
 from models_ml import lessons
-from models_ml.gallery import next_to_score, picture_of
+from models_ml.gallery import next_to_mark, next_to_score, picture_of
 from models_ml.models import PlantScore, Specimen
 from models_ml.notes import report_notes
 from models_ml.plants import Plant
@@ -238,3 +238,14 @@ def test_an_unknown_crop_gets_its_stand_and_damage_and_so_do_later_photos(people
     assert {(each.plant.species, each.plant.damage) for each in singles_of(trial)} == {
         ("plant", None)
     }
+
+
+def test_unread_photos_take_no_places_among_the_plants_to_mark(
+    people, trial, proposed, monkeypatch
+):
+    (read,) = field(trial, proposed, plots=1)
+    proposed("203.jpg", DAMAGES * 20, weeds=20)
+    monkeypatch.setattr("models_ml.teaching.choosing.POOL", 4)
+    singles, _ = next_to_mark(people.reviewer, trial, "doubtful")
+    assert sorted(each.is_crop for each in singles) == [False, False, True, True]
+    assert {each.photo.capture_id for each in singles} == {read.pk}
