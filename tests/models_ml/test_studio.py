@@ -302,7 +302,7 @@ def test_what_is_no_model_is_refused(people, trial, files, message):
 @pytest.mark.skipif(sys.platform != "linux", reason="needs a cap on memory")
 @pytest.mark.parametrize(
     ("bomb", "seconds"),
-    [(bombs.greedy_onnx, 60), (bombs.endless_onnx, 10)],
+    [(bombs.greedy_onnx, 60), (bombs.endless_onnx, 3)],
 )
 def test_a_model_is_tried_within_limits(people, trial, monkeypatch, bomb, seconds):
     monkeypatch.setattr(checking, "MAX_SECONDS", seconds)
