@@ -5,7 +5,7 @@ from typing import Any
 
 from django.db.models import F, Lookup, Q
 
-BIGINT = range(-(2**63), 2**63)
+MAX_BIGINT = 2**63 - 1
 
 
 class _Among(Lookup):
@@ -18,4 +18,5 @@ class _Among(Lookup):
 
 def among(field: str, ids: Iterable[int]) -> Q:
     """`field__in` for thousands of ids, which go as one array and not as a parameter each."""
-    return Q(_Among(F(field), "{" + ",".join([str(pk) for pk in ids if pk in BIGINT]) + "}"))
+    listed = ",".join([str(pk) for pk in ids if abs(pk) <= MAX_BIGINT])
+    return Q(_Among(F(field), f"{{{listed}}}"))

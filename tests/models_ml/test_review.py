@@ -16,7 +16,7 @@ from models_ml.tasks import score_photos
 from tests.pictures import counted, plain_jpeg, rendered
 from trials.errors import ConflictError, InputError
 from trials.models import Score
-from trials.selectors.report import report_of
+from trials.selectors.report import method_notes, report_of
 from trials.services.planning import update_trial
 
 
@@ -168,3 +168,15 @@ def test_an_unknown_crop_is_counted_only_when_asked(people, trial, photo_set, va
     score_photos(start_scoring(user=people.manager, photo_set=photo_set, all_plants=True).pk)
     review.accept_all(user=people.reviewer, photo_set=photo_set)
     assert values() == {"Count of all plants": {"101": counted(data, "plant")}}
+
+
+def test_a_counts_method_keeps_a_limit_that_both_models_state(people, photo_set, proposed):
+    job = proposed("101.jpg", [10]).annotations.job
+    limits = {"detector": ["One site."], "damage": ["One site.", "Painted."]}
+    models = [{"kind": kind, "sha256": kind, "limits": own} for kind, own in limits.items()]
+    job.summary = {"models": models, "method": ["One site.", "Painted."]}
+    job.save()
+    review.accept_all(user=people.reviewer, photo_set=photo_set)
+    notes = {a.variable.name: method_notes(a) for a in photo_set.trial.assessments.all()}
+    assert "Painted." in notes["Insect damage"]
+    assert {"One site.", "Painted."} & {*notes["Stand count"]} == {"One site."}

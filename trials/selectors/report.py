@@ -131,8 +131,9 @@ def _method(summary: dict[str, Any], of_damage: bool) -> Iterator[str]:
     """A count owes nothing to the damage model, or to its limits."""
     models = summary.get("models", [])
     idle = [] if of_damage else [each for each in models if each["kind"] == "damage"]
+    used = {line for each in models if each not in idle for line in each["limits"]}
     for line in summary["method"]:
-        if not any(model["sha256"] in line or line in model["limits"] for model in idle):
+        if line in used or not any(m["sha256"] in line or line in m["limits"] for m in idle):
             yield line
 
 
