@@ -26,7 +26,7 @@ from tests.servers import Api, Server, eventually
 
 PLAN = Plan(scale=0.25, strips=3, photos_per_strip=4)
 BENCH = Path(__file__).parents[1] / "build/deployment"
-REST_S, PAUSE_S = 60, 180
+REST_S, PAUSE_S = 30, 120
 PHONE_PX = 4000
 LIMIT_MB = 600
 GUESSES_PER_ADDRESS = 30
@@ -137,8 +137,8 @@ def photo_cost(server: Server, when: str) -> None:
     row(f"The worker's CPU s for a photo {when}", cpu_seconds(worker) - before)
 
 
-def idle_memory(server: Server) -> None:
-    time.sleep(REST_S)
+def idle_memory(server: Server, after_s: int) -> None:
+    time.sleep(after_s)
     memory = [process.memory_full_info() for process in set(server.processes())]
     pss, rss = (sum(getattr(m, kind) for m in memory) // 2**20 for kind in ("pss", "rss"))
     row("Idle, MB: shared pages once (PSS); in each process (RSS)", f"{pss}; {rss}")
@@ -150,13 +150,12 @@ if __name__ == "__main__":
     if "serve" in chosen:
         row("phytoscore serve", "")
         with Server() as server:
-            idle_memory(server)
+            idle_memory(server, REST_S)
             photo_cost(server, "at first")
             pipelines(server)
-            idle_memory(server)
-            time.sleep(PAUSE_S - REST_S)
+            idle_memory(server, PAUSE_S)
             photo_cost(server, f"after a pause of {PAUSE_S} s")
-            idle_memory(server)
+            idle_memory(server, PAUSE_S)
     if "compose" in chosen:
         row("compose.yaml", "")
         with Stack() as stack:

@@ -1,12 +1,16 @@
 """Which plants to ask a person about."""
 
 import warnings
+from typing import TYPE_CHECKING
 
 import numpy as np
 from numpy.random import Generator
 
 from imaging.pixels import Array
-from models_ml.teaching.marks import Marked
+
+# Scoring a photo needs `grades_of`, and must not load scikit-learn for it.
+if TYPE_CHECKING:
+    from models_ml.teaching.marks import Marked
 
 GRADES = (0.01, 5, 10, 20, 35, 50, 75)
 """Bounds of the model's score. They are closer where most of a trial's plants are."""
@@ -54,7 +58,7 @@ def most_telling(
 
 
 def worth_marking(
-    plants: Marked, plots: Array, offered: Array, count: int, rng: Generator
+    plants: "Marked", plots: Array, offered: Array, count: int, rng: Generator
 ) -> Array:
     """Unmarked rows among the `offered`: the doubtful first, then some of every look.
 
