@@ -177,7 +177,7 @@ def sheets():
         *archives(parts, "xl/sharedStrings.xml"),
         *((b'{"traits":' + data, "limit|not a Field Book") for data in jsons()),
         (b"plot" + b",x" * 9_000_000 + b"\n1", "limit"),
-        (b"plot,damage\n" + b"1,1\n" * 5_000_000, "limit"),
+        (b"plot,damage\n" + b"1,1\n" * 1_000_000, "limit"),
     ]
 
 
