@@ -11,6 +11,7 @@ from django.db.models import Count, F, Min, OuterRef, Q, Subquery
 from django.urls import reverse
 from django.utils import timezone
 
+from frontend.links import link
 from imaging.models import PhotoSet
 from models_ml.proposed import waiting_in
 from trials.access import RIGHTS
@@ -79,9 +80,9 @@ def _applications(manages: set[int], until: dt.date) -> Iterator[Task]:
     planned = Application.objects.filter(trial__in=manages, date__lte=until)
     for each in awaited(planned).select_related("trial"):
         if each.date < each.trial.today():
-            button, url = "Record it", reverse("application", args=[each.pk])
+            button, url = "Record it", link("application", each.pk)
         else:
-            button, url = "Spray sheet", reverse("paper", args=[each.trial_id]) + "#spray"
+            button, url = "Spray sheet", link("paper", each.trial_id) + "#spray"
         title = f"Application {each.name}"
         yield Task("application", each.pk, each.trial, each.date, title, each.timing, button, url)
 
@@ -104,11 +105,11 @@ def _assessments(user: User, manages: set[int], rates: set[int], until: dt.date)
         if done == size:
             continue
         detail = days_after(each.daa, each.application.name)
-        button, url = "Open", reverse("trial", args=[trial.pk])
+        button, url = "Open", link("trial", trial.pk)
         if each.date <= trial.today():
             detail += f" · {size - done} of {size} {trial.unit_kind}s to rate"
             if trial.pk in rates:
-                button, url = "Rate", reverse("rate", args=[each.pk])
+                button, url = "Rate", link("rate", each.pk)
         yield Task("assessment", each.pk, trial, each.date, each.title, detail, button, url)
 
 
@@ -119,7 +120,7 @@ def _approvals(user: User) -> Iterator[Task]:
     each: Any
     for each in versions.filter(Q(at__gte=since)).select_related("trial"):
         date = each.at.astimezone(ZoneInfo(each.trial.time_zone)).date()
-        title, url = f"Version {each.number} to sign", reverse("signing", args=[each.trial_id])
+        title, url = f"Version {each.number} to sign", link("signing", each.trial_id)
         yield Task("version", each.pk, each.trial, date, title, "", "Read and sign", url)
 
 
@@ -135,7 +136,7 @@ def _reviews(manages: set[int], reviews: set[int]) -> Iterator[Task]:
     for day in days.filter(Q(waiting__gt=0)):
         title = f"{day.waiting} photo{'s' * (day.waiting > 1)} to review"
         button = "Review" if day.trial_id in reviews else "Open"
-        url = reverse("photo-set", args=[day.pk])
+        url = link("photo-set", day.pk)
         yield Task("photo-set", day.pk, day.trial, day.date, title, "", button, url)
     for offered, pots in waiting_in(manages | reviews).items():
         trial, date = offered.trial, offered.date

@@ -2,6 +2,7 @@
 
 import json
 from dataclasses import asdict, dataclass, field
+from functools import cache
 from pathlib import Path
 from typing import Any
 
@@ -63,6 +64,11 @@ def read_card(folder: Path) -> Card:
             f"{folder / 'card.json'} may have 1 to 10 views, and a view_px of 64 to 512 by 32."
         )
     return card
+
+
+@cache
+def shipped_hash(kind: str) -> str:
+    return weights_hash(SHIPPED / kind)
 
 
 def weights_hash(folder: Path) -> str:

@@ -23,7 +23,8 @@ from trials.models import Trial, User
 
 BATCH = 12
 GRID = 24
-PER_GRADE = 300
+PER_GRADE, PER_SPECIES = 100, 600
+"""The next plants are chosen among so many, drawn anew each time."""
 SIZES_PX = {"large": 640, "small": 240}
 SURROUND = 1.35
 SHOWN = {
@@ -90,12 +91,12 @@ def next_to_mark(user: User, trial: Trial, show: str) -> tuple[list[Single], dic
     """A grid's plants, or all the marked ones, and the trial's marks. `show` is of `SHOWN`."""
     import numpy as np
 
-    from models_ml.teaching.choosing import POOL, worth_marking
+    from models_ml.teaching.choosing import worth_marking
 
     require(user, trial, "see_photos")
     if show not in SHOWN:
         raise InputError(f"Show one of: {', '.join(SHOWN)}.")
-    some = [] if show == "marked" else some_of_each_species(trial, POOL // 2)
+    some = [] if show == "marked" else some_of_each_species(trial, PER_SPECIES)
     singles = list({each.id: each for each in (*spoken_of(trial), *some)}.values())
     marks = marks_of(trial, singles)
     if show == "marked":

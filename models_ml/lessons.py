@@ -9,7 +9,7 @@ from typing import Any
 
 from django.db.models import Q, QuerySet
 
-from models_ml.cards import SHIPPED, weights_hash
+from models_ml.cards import shipped_hash
 from models_ml.few_plants import plant_counts, singles_where, spoken_of
 from models_ml.models import AnnotationSet, Lesson, TaughtPhoto
 from models_ml.specimens import (
@@ -47,7 +47,7 @@ def models_of(trial: Trial) -> dict[str, str]:
         SPECIES: ("detector", versions_for(trial, searched_for(trial))),
     }
     return {
-        subject: versions[kind].sha256 if kind in versions else weights_hash(SHIPPED / kind)
+        subject: versions[kind].sha256 if kind in versions else shipped_hash(kind)
         for subject, (kind, versions) in promoted.items()
     }
 

@@ -62,7 +62,7 @@ def _in_use(user: User) -> dict[ModelVersion, list[Trial]]:
     shipped = shipped_versions(user)
     trials = trials_where(user, "see_treatments").filter(unit_kind=Trial.UnitKind.PLOT)
     in_use: dict[ModelVersion, list[Trial]] = {}
-    for trial, chosen in versions_by_trial(trials).items():
+    for trial, chosen in versions_by_trial(trials.only("title", "crop")).items():
         for version in (shipped | chosen).values():
             in_use.setdefault(version, []).append(trial)
     return in_use

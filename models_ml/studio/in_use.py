@@ -2,7 +2,7 @@
 
 import contextlib
 from collections.abc import Sequence
-from functools import lru_cache
+from functools import cache, lru_cache
 from itertools import product
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
@@ -46,12 +46,12 @@ def versions_by_trial(trials: QuerySet[Trial]) -> dict[Trial, dict[str, ModelVer
     standing = Promotion.objects.filter(
         version__organisation__in=trials.values("organisation"), withdrawn_at=None
     ).select_related("version")
-    return {
-        trial: _chosen(
-            [p for p in standing if p.everywhere or (trial.pk, p.by_id) in managers], trial.crop
-        )
-        for trial in trials
-    }
+    chosen = cache(_chosen)
+
+    def reaching(trial: Trial) -> tuple[Promotion, ...]:
+        return tuple(p for p in standing if p.everywhere or (trial.pk, p.by_id) in managers)
+
+    return {trial: chosen(reaching(trial), trial.crop) for trial in trials}
 
 
 def _chosen(

@@ -25,7 +25,7 @@ def as_scored(analysis: Analysis) -> Analysis:
     Transformed means and intervals are taken back. Ranks give way to the plain means. Under
     Dunnett's test, a star for differing from the control stands in for the letters.
     """
-    starred = {name for _, name in analysis.different_pairs if analysis.test == "dunnett"}
+    starred = {name for _, name in analysis.different_pairs} if analysis.test == "dunnett" else ()
 
     def shown(mean: Mean) -> Mean:
         if mean.treatment in starred:

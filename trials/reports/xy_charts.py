@@ -154,9 +154,9 @@ def dose_chart(series: DoseSeries, y_label: str) -> str:
 
 def residuals_chart(analysis: Analysis) -> str:
     """Suspect plots are ringed and named."""
-    points = analysis.residuals
-    reach = max(abs(residual) for _, residual in points)
-    frame = Axes(ticks_for([fitted for fitted, _ in points]), ticks_for([-reach, reach]))
+    points = list(zip(analysis.fitted, analysis.residuals, strict=True))
+    reach = max(map(abs, analysis.residuals))
+    frame = Axes(ticks_for(analysis.fitted), ticks_for([-reach, reach]))
     scale = "" if analysis.transform == "none" else f", as {TRANSFORMS[analysis.transform]}"
     shapes = frame.axes(f"Fitted value{scale}", "Residual")
     shapes += [

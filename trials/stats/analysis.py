@@ -57,8 +57,9 @@ class Analysis(Compared):
     assumptions: Assumptions | None = None
     rank_test: RankTest | None = None
     suspects: tuple[Suspect, ...] = ()
-    residuals: tuple[tuple[float, float], ...] = field(default=(), repr=False)
-    """Each plot's fitted value and residual."""
+    fitted: tuple[float, ...] = field(default=(), repr=False)
+    residuals: tuple[float, ...] = field(default=(), repr=False)
+    """These two have a value for each plot."""
 
     @property
     def treatment_row(self) -> AnovaRow:
@@ -81,8 +82,8 @@ class Analysis(Compared):
 
     def as_json(self) -> dict[str, Any]:
         factors = [_as_json(factor) for factor in self.factors]
-        result = _as_json(replace(self, factors=(), residuals=()))
-        del result["residuals"]
+        result = _as_json(replace(self, factors=(), fitted=(), residuals=()))
+        del result["fitted"], result["residuals"]
         return result | {"factors": factors}
 
 
@@ -197,7 +198,8 @@ def _tested(
         cv=100 * math.sqrt(model.residual_ms) / grand_mean if grand_mean else None,
         assumptions=Assumptions(shapiro(residuals), levene(residuals, treatment)),
         suspects=() if settings.transform == "rank" else suspects(model, plots),
-        residuals=tuple(zip((values - residuals).tolist(), residuals.tolist(), strict=True)),
+        fitted=tuple((values - residuals).tolist()),
+        residuals=tuple(residuals.tolist()),
     )
 
 
