@@ -12,13 +12,15 @@ from gunicorn.app.base import BaseApplication
 from phytoscore.running.resting import LOOK_EVERY_S, WEB, Rest, Served
 
 LOOKS_CONNECTED = 3
-YOUNG_OBJECTS = 20_000
+YOUNG_OBJECTS = 150_000
 
 
 class WebServer(BaseApplication):
     def __init__(self, served: Served | None = None, **options: Any) -> None:
         # The GPU, and the memory that torch takes, are the workers'.
         os.environ["PHYTOSCORE_DEVICE"] = "cpu"
+        # A page's matrices are small, and threads for them only spin. Networks have their own.
+        os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
         idling = Idling(served)
         hooks = {"post_worker_init": idling.watch, "pre_request": idling.interrupt}
         usual = {"threads": 8, "timeout": 120, "graceful_timeout": 3, "loglevel": "warning"}

@@ -9,7 +9,7 @@ from trials.models import Treatment, Trial, Unit
 
 if TYPE_CHECKING:
     from trials.stats.analysis import Analysis
-    from trials.stats.plots import Plots
+    from trials.stats.columns import Plots
 
 
 class UnitRow(NamedTuple):

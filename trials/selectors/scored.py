@@ -7,16 +7,18 @@ from dataclasses import dataclass, field, replace
 from functools import cached_property
 from itertools import chain
 from statistics import fmean
+from typing import TYPE_CHECKING
 
-import numpy as np
 from django.contrib.postgres.aggregates import ArrayAgg
 from django.db.models import Q
 
 from trials.models import AnalysisChoice, AnalysisPlan, Assessment, Score, Trial
 from trials.selectors.exclusions import counted
 from trials.selectors.layout import UnitRow, with_treatments
-from trials.stats.plots import Plots
 from trials.variables import Kind
+
+if TYPE_CHECKING:
+    from trials.stats.columns import Plots
 
 Values = dict[int, float]
 """By unit id."""
@@ -58,8 +60,10 @@ class ScoredTrial:
 
     def plots(
         self, values: Mapping[int, float], before: Mapping[int, float] | None = None
-    ) -> Plots:
+    ) -> "Plots":
         """The units that have a value, by unit id."""
+        import numpy as np
+
         ids, layout = self._layout
         given = {"value": values, "before": before}
         columns = {
@@ -69,7 +73,9 @@ class ScoredTrial:
         return plots.where(~np.isnan(plots.value))
 
     @cached_property
-    def _layout(self) -> tuple[list[int], Plots]:
+    def _layout(self) -> tuple[list[int], "Plots"]:
+        from trials.stats.columns import Plots
+
         plots = Plots.from_columns(
             len(self.units),
             treatment=[unit.treatment.name for unit in self.units],

@@ -11,13 +11,14 @@ import numpy as np
 from trials.errors import InputError
 from trials.stats.anova import AnovaRow, anova, whole_plot_errors
 from trials.stats.assumptions import Assumptions, levene, shapiro
+from trials.stats.columns import Plots
 from trials.stats.comparisons import Error
 from trials.stats.crossing import LostCombinationError
 from trials.stats.designs import Terms, model_terms
 from trials.stats.efficacy import efficacies
 from trials.stats.linear_model import Floats, fit
 from trials.stats.means import Compared, Mean, compared, told_apart, without_noise
-from trials.stats.plots import Observation, Plots, check_value
+from trials.stats.plots import Observation, check_value
 from trials.stats.ranks import RankTest, rank_test, ranks
 from trials.stats.settings import ALPHA, Settings
 from trials.stats.suspects import Suspect, suspects

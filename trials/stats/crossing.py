@@ -8,8 +8,8 @@ import numpy as np
 from numpy.typing import NDArray
 
 from trials.errors import InputError
+from trials.stats.columns import Plots
 from trials.stats.linear_model import Factor, Floats
-from trials.stats.plots import Plots
 
 OTHERS = "others"
 

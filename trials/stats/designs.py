@@ -6,9 +6,9 @@ from dataclasses import dataclass
 import numpy as np
 
 from trials.errors import InputError
+from trials.stats.columns import Plots
 from trials.stats.crossing import Crossing, crossing_of
 from trials.stats.linear_model import Factor, has_full_rank, residual_df
-from trials.stats.plots import Plots
 from trials.stats.series import Series, nested_blocks, series_of
 from trials.stats.settings import BLOCKINGS
 

@@ -2,8 +2,8 @@
 
 import numpy as np
 
+from trials.stats.columns import Plots
 from trials.stats.linear_model import Factor
-from trials.stats.plots import Plots
 
 
 def efficacies(plots: Plots, control: str, method: str) -> dict[str, float]:

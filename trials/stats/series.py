@@ -5,8 +5,8 @@ from dataclasses import dataclass
 import numpy as np
 
 from trials.errors import InputError
+from trials.stats.columns import Plots
 from trials.stats.linear_model import Factor, Floats
-from trials.stats.plots import Plots
 
 MAX_CELLS = 2000
 

@@ -5,8 +5,8 @@ from dataclasses import dataclass
 import numpy as np
 from scipy.special import stdtr, stdtrit
 
+from trials.stats.columns import Plots
 from trials.stats.linear_model import Fit
-from trials.stats.plots import Plots
 from trials.stats.settings import ALPHA
 
 

@@ -7,8 +7,8 @@ from dataclasses import dataclass
 import numpy as np
 
 from trials.errors import InputError
+from trials.stats.columns import Plots
 from trials.stats.linear_model import Floats
-from trials.stats.plots import Plots
 from trials.stats.settings import TRANSFORMS
 
 
