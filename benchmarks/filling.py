@@ -13,7 +13,7 @@ from django.apps import apps
 from django.db import connection, transaction
 from django.db.models import Model
 
-from imaging.outlined import read_onto
+from imaging.selectors.outlined import read_onto
 from imaging.services.regions import save_regions
 from imaging.services.surveys import add_survey, set_rig
 from imaging.simulate.bench.output import render_bench

@@ -13,7 +13,7 @@ from django.utils import timezone
 
 from frontend.links import link
 from imaging.models import PhotoSet
-from models_ml.proposed import waiting_in
+from models_ml.selectors.proposed import waiting_in
 from trials.access import RIGHTS
 from trials.models import Application, Assessment, Trial, Unit, User
 from trials.reports.figures import days_after

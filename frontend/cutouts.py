@@ -5,8 +5,8 @@ from dataclasses import dataclass
 from typing import Any
 
 from imaging.models import Capture
-from models_ml.followed import Photo, Seen
 from models_ml.models import Loss, Match
+from models_ml.selectors.followed import Photo, Seen
 
 SIDE = 100
 """The width of a picture, in its own units."""

@@ -9,7 +9,7 @@ from django.utils.safestring import SafeString
 
 from frontend.links import link
 from frontend.templatetags.frontend import number
-from models_ml.fitted import Point
+from models_ml.selectors.fitted import Point
 from trials.reports.figures import fixed, significant
 from trials.reports.results import Grid
 

@@ -5,8 +5,8 @@ from collections.abc import Iterator, Sequence
 from django.urls import reverse
 
 from frontend.next_step import Step
-from models_ml.pot_days import PotDay
-from models_ml.proposed import Gallery
+from models_ml.selectors.pot_days import PotDay
+from models_ml.selectors.proposed import Gallery
 from trials.access import Rights
 from trials.models import Trial
 from trials.wording import day_and_month

@@ -6,7 +6,7 @@ from django.urls import reverse
 
 from frontend.templatetags.frontend import as_length
 from imaging.models import Reconstruction
-from imaging.selectors import layers_of
+from imaging.selectors.surveys import layers_of
 from trials.reports.figures import fixed
 
 MARGIN = 0.02

@@ -2,7 +2,7 @@
 
 from celery import shared_task
 
-from imaging.selectors import CALIBRATING, CARRYING, MEASURING, RECONSTRUCTING
+from imaging.selectors.surveys import CALIBRATING, CARRYING, MEASURING, RECONSTRUCTING
 from imaging.services import calibration, measuring, reconstruction, regions
 from trials.queues import HEAVY, SHORT
 from trials.services.jobs import run_job

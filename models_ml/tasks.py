@@ -2,11 +2,11 @@
 
 from celery import shared_task
 
-from models_ml.followed import TRACK_JOB
-from models_ml.lessons import TEACH_JOB
 from models_ml.models import StudioJob
-from models_ml.proposed import APPLY_JOB, FIT_JOB
-from models_ml.selectors import SCORE_JOB
+from models_ml.selectors.followed import TRACK_JOB
+from models_ml.selectors.lessons import TEACH_JOB
+from models_ml.selectors.photos import SCORE_JOB
+from models_ml.selectors.proposed import APPLY_JOB, FIT_JOB
 from models_ml.services import datasets, training, validating
 from models_ml.services.pot_proposals import apply_model, fit_model
 from models_ml.services.proposals import propose_plants

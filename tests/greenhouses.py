@@ -8,8 +8,8 @@ import numpy as np
 from imaging.cameras.photos import encode_jpeg
 from imaging.models import Measurement, MeasurementSet
 from imaging.services.photos import add_photo_set
-from models_ml.pot_days import measured_days
-from models_ml.proposed import galleries_of
+from models_ml.selectors.pot_days import measured_days
+from models_ml.selectors.proposed import galleries_of
 from models_ml.services.pot_proposals import start_applying, start_fitting
 from models_ml.tasks import apply_phygen, fit_phygen
 from trials.models import Job

@@ -2,9 +2,9 @@
 
 import numpy as np
 
-from models_ml.lessons import DAMAGE, models_of
 from models_ml.models import Specimen
-from models_ml.selectors import plants_at
+from models_ml.selectors.lessons import DAMAGE, models_of
+from models_ml.selectors.photos import plants_at
 from models_ml.services import teaching
 from models_ml.services.specimens import mark_plant, score_plant
 from models_ml.services.studying import Study, store_study

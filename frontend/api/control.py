@@ -8,6 +8,7 @@ from rest_framework.response import Response
 from frontend.api.base import Endpoint, Number, Shape, optional_number
 from frontend.api.survey_files import SurveyFileOut
 from imaging.models import KnownDistance, Survey, Target
+from imaging.selectors.sightings import sightings_of
 from imaging.services.control import (
     MAX_MARKS,
     Click,
@@ -19,7 +20,6 @@ from imaging.services.control import (
     set_target,
 )
 from imaging.services.surveys import set_target_side
-from imaging.sightings import sightings_of
 from trials.access import require
 
 

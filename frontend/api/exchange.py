@@ -10,8 +10,8 @@ from rest_framework.response import Response
 from frontend.api.base import Endpoint, FileEndpoint, Shape, attached, file_name
 from frontend.api.media import ZIP
 from imaging.models import PhotoSet
-from models_ml.annotation_export import export_annotations
 from models_ml.exchange.records import DAMAGE, FORMATS, WRITTEN
+from models_ml.selectors.annotation_export import export_annotations
 from models_ml.services.annotation_import import OUTCOMES, import_annotations, require_importer
 from trials.errors import InputError
 from trials.models import User

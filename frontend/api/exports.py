@@ -10,7 +10,7 @@ from rest_framework.response import Response
 from frontend.api.base import FileEndpoint, Shape, attached, attachment, file_name
 from frontend.api.media import ANY_FILE, a_file
 from imaging.services.logo import remove_logo, set_logo
-from models_ml.exports import export
+from models_ml.selectors.exports import export
 from trials.models import Trial
 from trials.selectors.exports import EXPORTS, logo_of
 

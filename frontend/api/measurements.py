@@ -13,9 +13,9 @@ from frontend.api.base import Endpoint, FileEndpoint, Number, Shape, attached, r
 from frontend.api.calibrations import bands_field
 from frontend.api.media import JPEG
 from frontend.api.photos import JobOut
-from imaging import measured
 from imaging.models import Measurement, MeasurementSet, PhotoSet, Survey
-from imaging.predictor_tables import predictors_csv
+from imaging.selectors import measured
+from imaging.selectors.predictor_tables import predictors_csv
 from imaging.services.masks import MAX_STROKES, save_strokes
 from imaging.services.measuring import measure_again, start_measuring
 from trials.access import require

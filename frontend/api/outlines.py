@@ -16,8 +16,8 @@ from rest_framework.response import Response
 from frontend.api.base import Number, Shape, attached, ring, text
 from frontend.api.photos import JobOut
 from frontend.api.reconstructions import OfResult
-from imaging import outlined
 from imaging.models import Reconstruction
+from imaging.selectors import outlined
 from imaging.services.regions import save_regions, start_carrying
 from trials.access import require
 from trials.errors import InputError, check_size

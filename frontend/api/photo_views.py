@@ -8,7 +8,7 @@ from frontend.api.base import FileEndpoint, kept
 from frontend.api.media import JPEG
 from frontend.api.plants import Version
 from imaging.models import Capture
-from models_ml.photo_views import damage_seen, full_size
+from models_ml.selectors.photo_views import damage_seen, full_size
 
 
 class FullSize(FileEndpoint):

@@ -12,7 +12,7 @@ from frontend.api.assessments import Day
 from frontend.api.base import Endpoint, FileEndpoint, Reason, Shape, download, kept, text
 from frontend.api.media import ANY_IMAGE
 from imaging.models import Capture, PhotoSet
-from imaging.selectors import MEASURING, jobs_of
+from imaging.selectors.surveys import MEASURING, jobs_of
 from imaging.services.photos import (
     COPIES_PX,
     add_photo,
@@ -20,8 +20,8 @@ from imaging.services.photos import (
     remove_photo_set,
     update_photo_set,
 )
-from models_ml.followed import TRACK_JOB
-from models_ml.selectors import SCORE_JOB, STATES, latest_job, photos_of
+from models_ml.selectors.followed import TRACK_JOB
+from models_ml.selectors.photos import SCORE_JOB, STATES, photos_of, scoring_job
 from models_ml.services.proposals import start_scoring
 from models_ml.services.review import move_photo, remove_photo
 from trials.access import require
@@ -72,7 +72,7 @@ class PhotoSetDetail(PhotoSetOut):
         fields = [*PhotoSetOut.Meta.fields, "job"]
 
     def get_job(self, photo_set: PhotoSet) -> int | None:
-        job = jobs_of(photo_set, MEASURING).last() or latest_job(photo_set)
+        job = jobs_of(photo_set, MEASURING).last() or scoring_job(photo_set)
         return job.pk if job else None
 
 

@@ -14,9 +14,15 @@ from rest_framework.response import Response
 from frontend.api.base import Endpoint, FileEndpoint, Number, Shape, download, text
 from frontend.api.media import a_file
 from frontend.api.photos import JobOut
-from models_ml.fitted import disagreements, fitted_models, frozen_at_hand, model_in, points_of
 from models_ml.models import FittedModel, FrozenModel
-from models_ml.pot_days import changes_under, measured_days
+from models_ml.selectors.fitted import (
+    disagreements,
+    fitted_models,
+    frozen_at_hand,
+    model_in,
+    points_of,
+)
+from models_ml.selectors.pot_days import changes_under, measured_days
 from models_ml.services.freezing import freeze_model, remove_model, upload_model
 from models_ml.services.pot_proposals import RECIPES, offer_proposals, start_fitting
 from trials.access import require

@@ -14,7 +14,13 @@ from imaging.services.photos import decoding
 from models_ml.frames import MAX_CORNERS, Frame
 from models_ml.models import AnnotationSet
 from models_ml.plants import Annotated, Origin
-from models_ml.selectors import annotations_if_any, crop_of, frame_of, plants_at, version_among
+from models_ml.selectors.photos import (
+    annotations_if_any,
+    crop_of,
+    frame_of,
+    plants_at,
+    version_among,
+)
 from models_ml.services.review import Reframing, accept_all, accept_photo, copy_frame, save_plants
 from models_ml.services.revising import MAX_PLANTS
 from models_ml.studio.in_use import card_for, scorer_for

@@ -10,8 +10,8 @@ from frontend.api.photos import JobOut
 from frontend.api.phygen import changes_field, dates_field
 from frontend.api.plants import AcceptedCount
 from models_ml.models import FrozenModel, Proposal, ProposalSet
-from models_ml.pot_days import measured_days
-from models_ml.proposed import DECISIONS, STATES, galleries_of, gallery_of
+from models_ml.selectors.pot_days import measured_days
+from models_ml.selectors.proposed import DECISIONS, STATES, galleries_of, gallery_of
 from models_ml.services.pot_proposals import renew_proposals, start_applying
 from models_ml.services.pot_review import accept_pots, decide_pot
 from trials.access import find, require

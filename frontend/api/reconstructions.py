@@ -11,7 +11,7 @@ from frontend.api.base import Endpoint, FileEndpoint, Number, Shape, download, k
 from frontend.api.media import ANY_FILE, ANY_IMAGE
 from frontend.api.photos import JobOut
 from imaging.models import Product, Reconstruction, Survey
-from imaging.selectors import LAYERS, changes_since, layers_of, report_of, results_of
+from imaging.selectors.surveys import LAYERS, changes_since, layers_of, report_of, results_of
 from imaging.services.reconstruction import PRODUCTS, start_reconstruction
 from trials.access import require
 from trials.errors import InputError

@@ -10,7 +10,7 @@ from rest_framework.response import Response
 from frontend.api.assessments import ScoreOut
 from frontend.api.base import Endpoint, FileEndpoint, Number, Shape, download, text
 from frontend.api.media import ANY_FILE
-from models_ml.checklist import checklist
+from models_ml.selectors.checklist import checklist
 from models_ml.services.signing import sign
 from trials.access import require
 from trials.models import Amendment, Exclusion, Score, Signature, SignedFile, Trial, Version

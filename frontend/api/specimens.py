@@ -11,7 +11,8 @@ from rest_framework.response import Response
 
 from frontend.api.base import Endpoint, FileEndpoint, Number, Shape, kept
 from frontend.api.media import JPEG
-from models_ml.gallery import (
+from models_ml.models import PlantScore, Specimen
+from models_ml.selectors.gallery import (
     BATCH,
     SHOWN,
     SIZES_PX,
@@ -21,7 +22,6 @@ from models_ml.gallery import (
     picture_of,
     scores_for,
 )
-from models_ml.models import PlantScore, Specimen
 from models_ml.services.specimens import mark_plant, score_plant
 from trials.models import Trial
 

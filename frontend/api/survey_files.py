@@ -12,7 +12,7 @@ from rest_framework.response import Response
 from frontend.api.base import Endpoint, FileEndpoint, Shape, download, kept, text
 from frontend.api.media import ANY_FILE, JPEG
 from imaging.models import Survey, SurveyFile
-from imaging.selectors import files_of
+from imaging.selectors.surveys import files_of
 from imaging.services.parts import MAX_PARTS, PartsMissingError, add_file_from_parts, store_part
 from imaging.services.photos import decoding
 from imaging.services.survey_files import add_whole_file, remove_file

@@ -9,7 +9,7 @@ from frontend.api.assessments import Day
 from frontend.api.base import Endpoint, Reason, text
 from frontend.api.planning import RigShape
 from imaging.models import Survey
-from imaging.selectors import jobs_of
+from imaging.selectors.surveys import jobs_of
 from imaging.services.surveys import add_survey, remove_survey, set_rig, update_survey
 from trials.access import require
 from trials.models import Trial

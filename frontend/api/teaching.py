@@ -7,8 +7,8 @@ from rest_framework.response import Response
 
 from frontend.api.base import Endpoint, Number, Shape
 from frontend.api.photos import JobOut
-from models_ml.lessons import changes_by, lessons_of, points_of, standing_of
 from models_ml.models import Lesson
+from models_ml.selectors.lessons import changes_by, lessons_of, points_of, standing_of
 from models_ml.services.teaching import apply_lesson, start_lesson, start_reading, take_back
 from trials.models import Job, Trial
 

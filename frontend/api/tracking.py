@@ -11,13 +11,13 @@ from rest_framework.response import Response
 from frontend.api.base import Endpoint, Number, Shape
 from frontend.api.photos import JobOut
 from imaging.models import Capture, PhotoSet
-from models_ml.followed import among_its_plot, earlier_photos, histories
-from models_ml.loss_proposals import Proposed, losses_in, proposals_among
 from models_ml.models import Loss
+from models_ml.selectors.followed import among_its_plot, earlier_photos, histories
+from models_ml.selectors.loss_proposals import Proposed, losses_in, proposals_among
+from models_ml.selectors.tracked_day import TrackedDay
 from models_ml.services.losses import decide_losses
 from models_ml.services.revising import MAX_PLANTS
 from models_ml.services.tracking import start_tracking
-from models_ml.tracked_day import TrackedDay
 from trials.access import require
 
 

@@ -16,7 +16,7 @@ from frontend.templatetags.frontend import number
 from frontend.views import rating
 from frontend.views.base import edit_page, form_page, trial_context, user_of
 from frontend.views.statistics import checks_context
-from models_ml.notes import notes_on
+from models_ml.selectors.notes import notes_on
 from trials.access import find, require
 from trials.models import Assessment, Trial
 from trials.selectors.exclusions import excluded_from

@@ -9,11 +9,18 @@ from django.utils.http import url_has_allowed_host_and_scheme
 
 from frontend.api.measurements import strokes_json
 from frontend.views.base import trial_context, user_of
-from imaging.channels import usual_bands
-from imaging.measured import Measured, all_sets, changes_to, latest_of, measured_in, set_in_use
 from imaging.models import Measurement, PhotoSet, Reconstruction, Survey
-from imaging.selectors import MEASURING, jobs_of
-from imaging.standing import standing_of
+from imaging.selectors.channels import usual_bands
+from imaging.selectors.measured import (
+    Measured,
+    all_sets,
+    changes_to,
+    latest_of,
+    measured_in,
+    set_in_use,
+)
+from imaging.selectors.standing import standing_of
+from imaging.selectors.surveys import MEASURING, jobs_of
 from trials.access import find, require
 from trials.errors import InputError
 

@@ -18,21 +18,21 @@ from frontend.views.measuring import measuring_steps
 from imaging.cameras.limits import MAX_BYTES, SUFFIXES
 from imaging.models import Capture, PhotoSet
 from imaging.services.photos import add_photo_set, update_photo_set
-from models_ml.followed import undecided_in
 from models_ml.frames import EDGE_RULE
-from models_ml.photo_views import damage_is_seen
-from models_ml.selectors import (
+from models_ml.selectors.followed import undecided_in
+from models_ml.selectors.photo_views import damage_is_seen
+from models_ml.selectors.photos import (
     STATES,
     annotations_if_any,
     frames_of_day,
     last_frame_size,
-    latest_job,
     photos_of,
+    scoring_job,
     species_of_day,
 )
+from models_ml.selectors.tracked_day import TrackedDay
 from models_ml.services.revising import BY_HAND
 from models_ml.studio.in_use import card_for
-from models_ml.tracked_day import TrackedDay
 from trials.access import find, require
 from trials.crops import ALL_PLANTS, CODES, WEED, canonical
 from trials.eppo import suggestions
@@ -100,7 +100,7 @@ def photo_set_page(request: HttpRequest, pk: int) -> HttpResponse:
         "tracking": TrackedDay(photo_set),
         "labels": labels,
         "without_photo": [label for label in labels if label not in shown],
-        "job": latest_job(photo_set),
+        "job": scoring_job(photo_set),
         "crop_known": states["unscored"] and card_for(trial, "detector").covers(crop),
         "assessments": digital.select_related("variable"),
         "suffixes": ",".join(SUFFIXES),

@@ -8,10 +8,10 @@ from django.shortcuts import render
 
 from frontend.fit_report import agreement_chart, metrics_grid, stability_grid
 from frontend.views.base import trial_context, user_of
-from models_ml import fitted as models
 from models_ml.models import FittedModel, Proposal
-from models_ml.pot_days import changes_under, measured_days
-from models_ml.proposed import Pot, galleries_of, latest_job
+from models_ml.selectors import fitted as models
+from models_ml.selectors.pot_days import changes_under, measured_days
+from models_ml.selectors.proposed import Pot, galleries_of, phygen_job
 from models_ml.services.pot_proposals import RECIPES
 from trials.access import find, require
 from trials.errors import InputError
@@ -23,7 +23,7 @@ def overview(request: HttpRequest, pk: int) -> HttpResponse:
     trial = find(user, Trial, pk)
     rights = require(user, trial, "see_treatments")
     # The job is read first, or one that ends meanwhile would show as done, with no results.
-    job, days = latest_job(trial), measured_days(trial)
+    job, days = phygen_job(trial), measured_days(trial)
     galleries = galleries_of(trial, days)
     proposed = {gallery.proposal_set.date for gallery in galleries}
     in_use = {gallery.proposal_set.fitted_id for gallery in galleries}
@@ -85,7 +85,7 @@ def gallery_page(request: HttpRequest, pk: int, date: str) -> HttpResponse:
     user = user_of(request)
     trial = find(user, Trial, pk)
     rights = require(user, trial, "see_photos")
-    job = latest_job(trial)
+    job = phygen_job(trial)
     galleries = {each.proposal_set.date: each for each in galleries_of(trial, measured_days(trial))}
     try:
         gallery = galleries[dt.date.fromisoformat(date)]

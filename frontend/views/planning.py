@@ -12,7 +12,7 @@ from frontend.api.planning import plan_json, target_sheets
 from frontend.rig_charts import positions_map, precision_chart
 from frontend.views.base import user_of
 from imaging.models import Survey
-from imaging.selectors import viewable_photos
+from imaging.selectors.surveys import viewable_photos
 from trials.access import find, require
 from trials.errors import InputError
 

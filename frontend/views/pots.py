@@ -9,8 +9,8 @@ from frontend.api.outlines import outlines_json
 from frontend.result_map import result_map
 from frontend.views.base import trial_context, user_of
 from imaging.models import Reconstruction
-from imaging.outlined import layout_size, sources_for
-from imaging.selectors import CARRYING, jobs_of, measurable, report_of
+from imaging.selectors.outlined import layout_size, sources_for
+from imaging.selectors.surveys import CARRYING, jobs_of, measurable, report_of
 from trials.access import find, require
 from trials.errors import InputError
 from trials.models import Job

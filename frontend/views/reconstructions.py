@@ -7,7 +7,7 @@ from frontend.quality_report import quality_report
 from frontend.result_map import height_legend, result_map
 from frontend.views.base import trial_context, user_of
 from imaging.models import Reconstruction
-from imaging.selectors import changes_since, report_of
+from imaging.selectors.surveys import changes_since, report_of
 from trials.access import find, require
 from trials.errors import InputError
 

@@ -9,9 +9,9 @@ from frontend.api.calibrations import presets
 from frontend.fit_charts import line_chart
 from frontend.views.measuring import bands_to_confirm
 from frontend.views.pots import bare_map, result_context
-from imaging.channels import naming_bands, usual_profile
-from imaging.measured import calibration_of
-from imaging.selectors import CALIBRATING, changes_since, jobs_of
+from imaging.selectors.channels import naming_bands, usual_profile
+from imaging.selectors.measured import calibration_of
+from imaging.selectors.surveys import CALIBRATING, changes_since, jobs_of
 
 FULL_SCALES = (1, 100, 255, 10_000, 32_768, 65_535)
 

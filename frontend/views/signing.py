@@ -12,8 +12,8 @@ from django.urls import path, reverse
 from frontend.signing_forms import ReasonForm, SignatureForm
 from frontend.views.base import manager_page, user_of
 from imaging.models import PhotoSet, Survey
-from models_ml.checklist import checklist, gaps_in
 from models_ml.models import ProposalSet
+from models_ml.selectors.checklist import checklist, gaps_in
 from models_ml.services.signing import sign
 from trials.access import find, require
 from trials.errors import InputError

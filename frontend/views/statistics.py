@@ -11,7 +11,7 @@ from django.utils.safestring import SafeString
 
 from frontend.analysis_forms import ChoiceForm, PlanForm
 from frontend.views.base import form_page, trial_context, user_of
-from models_ml.selectors import open_reviews
+from models_ml.selectors.photos import open_reviews
 from trials.access import find, require, rights_of
 from trials.models import Assessment, Trial
 from trials.reports.findings import Column

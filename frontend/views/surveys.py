@@ -12,7 +12,8 @@ from frontend.forms import EditSurveyForm, SurveyForm
 from frontend.views.base import edit_page, manager_page, trial_context, user_of
 from frontend.views.measuring import measuring_steps
 from imaging.models import Survey, SurveyFile
-from imaging.selectors import (
+from imaging.selectors.sightings import sightings_of
+from imaging.selectors.surveys import (
     files_of,
     jobs_of,
     latest_alignment,
@@ -22,7 +23,6 @@ from imaging.selectors import (
 from imaging.services.parts import PART_BYTES
 from imaging.services.survey_files import MAX_BYTES, PHOTO_SUFFIXES
 from imaging.services.surveys import add_survey, update_survey
-from imaging.sightings import sightings_of
 from trials.access import find, require
 from trials.errors import InputError
 from trials.models import Trial

@@ -6,8 +6,9 @@ from django.shortcuts import render
 
 from frontend.lesson_report import agreement_grid, scatter_charts
 from frontend.views.base import trial_context, user_of
-from models_ml.gallery import GRID, SHOWN, next_to_mark
-from models_ml.lessons import (
+from models_ml.models import Lesson
+from models_ml.selectors.gallery import GRID, SHOWN, next_to_mark
+from models_ml.selectors.lessons import (
     DAMAGE,
     changes_by,
     lessons_of,
@@ -16,7 +17,6 @@ from models_ml.lessons import (
     standing_of,
     teaching_job,
 )
-from models_ml.models import Lesson
 from trials.access import find, require
 from trials.models import Trial
 

@@ -9,8 +9,8 @@ from django.shortcuts import redirect, render
 from frontend.cutouts import before_and_after, over_time, side_by_side
 from frontend.views.base import trial_context, user_of
 from imaging.models import Capture, PhotoSet
-from models_ml.followed import Photo, among_its_plot, earlier_photos, histories
-from models_ml.tracked_day import TrackedDay, lost_counts
+from models_ml.selectors.followed import Photo, among_its_plot, earlier_photos, histories
+from models_ml.selectors.tracked_day import TrackedDay, lost_counts
 from trials.access import find, require
 from trials.errors import InputError
 

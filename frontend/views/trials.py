@@ -11,14 +11,14 @@ from frontend.next_step import next_step, signed_step
 from frontend.plan_forms import EditTrialForm, NewTrialForm, new_trial_from
 from frontend.pot_steps import pot_steps
 from frontend.views.base import form_page, trial_context, user_of
-from imaging.measured import sets_in_use
 from imaging.models import PhotoSet
-from imaging.selectors import surveys_of
-from imaging.standing import standings_of
-from models_ml.pot_days import measured_days
-from models_ml.proposed import galleries_of
-from models_ml.selectors import photo_sets_with_progress
-from models_ml.specimens import annotated_photos
+from imaging.selectors.measured import sets_in_use
+from imaging.selectors.standing import standings_of
+from imaging.selectors.surveys import surveys_of
+from models_ml.selectors.photos import photo_sets_with_progress
+from models_ml.selectors.pot_days import measured_days
+from models_ml.selectors.proposed import galleries_of
+from models_ml.selectors.specimens import annotated_photos
 from trials.access import find, require, rights_of
 from trials.models import Trial
 from trials.selectors.layout import design_summary, layout_origin, with_treatments

@@ -4,9 +4,9 @@ from collections.abc import Sequence
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
-from imaging.channels import channels_of, naming_bands, usual_profile
 from imaging.models import Calibration, Reconstruction
-from imaging.selectors import CALIBRATING, measurable
+from imaging.selectors.channels import channels_of, naming_bands, usual_profile
+from imaging.selectors.surveys import CALIBRATING, measurable
 from imaging.services.stages import STORING, Stages, start_once
 from trials.access import require
 from trials.errors import InputError

@@ -10,7 +10,7 @@ from django.db.models import QuerySet
 
 from imaging.models import KnownDistance, Reconstruction, Survey, SurveyFile, Target, TargetMark
 from imaging.photogrammetry.control import Control, Distance
-from imaging.selectors import control_in, inputs_of, photo_key, viewable_photos
+from imaging.selectors.surveys import control_in, inputs_of, photo_key, viewable_photos
 from trials.access import require
 from trials.errors import ConflictError, InputError
 from trials.models import User

@@ -2,8 +2,8 @@
 
 import datetime as dt
 
-from imaging.measured import sets_in_use
 from imaging.models import PhotoSet, Survey
+from imaging.selectors.measured import sets_in_use
 from trials.errors import InputError
 from trials.models import Assessment
 from trials.services.assessments import dated

@@ -3,8 +3,8 @@
 from collections.abc import Sequence
 from typing import Any
 
-from imaging.measured import latest_of, strokes_version
 from imaging.models import Measurement
+from imaging.selectors.measured import latest_of, strokes_version
 from imaging.services.pots import Gauge
 from trials.access import require
 from trials.errors import ConflictError, InputError

@@ -6,10 +6,10 @@ from typing import Any
 
 from django.core.exceptions import PermissionDenied
 
-from imaging.channels import channels_of, naming_bands
-from imaging.measured import Values, calibration_of, hash_of, set_in_use
 from imaging.models import Capture, Measurement, MeasurementSet, PhotoSet, Survey
-from imaging.selectors import MEASURING, changes_since, layers_of, measurable
+from imaging.selectors.channels import channels_of, naming_bands
+from imaging.selectors.measured import Values, calibration_of, hash_of, set_in_use
+from imaging.selectors.surveys import MEASURING, changes_since, layers_of, measurable
 from imaging.services.pots import HEIGHT, Gauge, Taken
 from imaging.services.stages import Stages, start_once
 from trials.access import require, rights_of

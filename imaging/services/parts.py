@@ -13,7 +13,7 @@ from django.core.files.storage import default_storage
 from django.utils import timezone
 
 from imaging.models import Survey, SurveyFile
-from imaging.selectors import files_of
+from imaging.selectors.surveys import files_of
 from imaging.services.survey_files import add_file, checked_name, require_size
 from trials.access import require
 from trials.errors import InputError

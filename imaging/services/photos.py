@@ -10,7 +10,7 @@ from django.db.models import Q
 
 from imaging.cameras.names import plot_in_name
 from imaging.models import Capture, PhotoSet
-from imaging.selectors import naming
+from imaging.selectors.surveys import naming
 from imaging.services.days import move_assessments
 from trials.access import require
 from trials.errors import ConflictError, InputError

@@ -8,9 +8,9 @@ from typing import TYPE_CHECKING, Any
 from django.core.files.base import ContentFile
 from django.core.files.storage import default_storage
 
-from imaging.measured import Strokes, lessons, lessons_hash
 from imaging.models import Measurement, MeasurementSet
-from imaging.selectors import layers_of
+from imaging.selectors.measured import Strokes, lessons, lessons_hash
+from imaging.selectors.surveys import layers_of
 from imaging.services.photos import decoding
 from trials.errors import InputError
 from trials.scratch import local_path

@@ -5,7 +5,7 @@ from pathlib import Path
 from typing import Any
 
 from imaging.models import Product, Reconstruction, Survey, SurveyFile
-from imaging.selectors import RECONSTRUCTING, control_in, inputs_of
+from imaging.selectors.surveys import RECONSTRUCTING, control_in, inputs_of
 from imaging.services.parts import drop_abandoned_parts
 from imaging.services.stages import FETCHING, STORING, Stages, start_once, under_way
 from trials.access import require

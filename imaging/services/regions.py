@@ -3,10 +3,10 @@
 from collections import Counter
 from collections.abc import Sequence
 
-from imaging.measured import hash_of
 from imaging.models import Reconstruction, Region
-from imaging.outlined import Pot, pot_of, pots_of, shapes_of, version_of
-from imaging.selectors import CARRYING, layers_of, measurable
+from imaging.selectors.measured import hash_of
+from imaging.selectors.outlined import Pot, pot_of, pots_of, shapes_of, version_of
+from imaging.selectors.surveys import CARRYING, layers_of, measurable
 from imaging.services.stages import Stages, start_once
 from trials.access import require
 from trials.errors import ConflictError, InputError

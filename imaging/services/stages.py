@@ -5,7 +5,7 @@ from collections.abc import Callable, Sequence
 from typing import Any
 
 from imaging.models import PhotoSet, Survey
-from imaging.selectors import jobs_of, naming
+from imaging.selectors.surveys import jobs_of, naming
 from trials.errors import ConflictError
 from trials.models import Job, User
 from trials.services.jobs import Attempt, start_job

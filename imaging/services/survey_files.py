@@ -10,7 +10,7 @@ from django.core.files.storage import default_storage
 
 from imaging.cameras import limits
 from imaging.models import Survey, SurveyFile
-from imaging.selectors import files_of
+from imaging.selectors.surveys import files_of
 from imaging.services.control import forget_file, load_control
 from imaging.services.photos import COPIES_PX, decoding
 from trials.access import require

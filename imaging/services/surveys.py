@@ -4,7 +4,7 @@ import datetime as dt
 from dataclasses import asdict
 
 from imaging.models import Survey
-from imaging.selectors import jobs_of
+from imaging.selectors.surveys import jobs_of
 from imaging.services.days import move_assessments
 from trials.access import require
 from trials.errors import InputError

@@ -9,14 +9,14 @@ from typing import IO
 from django.db import transaction
 
 from imaging.models import Capture, PhotoSet
-from models_ml.annotation_export import day_in_order
 from models_ml.exchange.fitting import fitted, same_shape
 from models_ml.exchange.names import Finder, split_suffix
 from models_ml.exchange.records import DAMAGE, FORMATS, LabelledImage, Reading
 from models_ml.exchange.species import CODE, species_named
 from models_ml.models import AnnotationSet
 from models_ml.plants import Annotated, Origin, Plant
-from models_ml.selectors import crop_of, plants_in
+from models_ml.selectors.annotation_export import day_in_order
+from models_ml.selectors.photos import crop_of, plants_in
 from models_ml.services.revising import revise_plants
 from trials.access import Rights, require
 from trials.crops import ALL_PLANTS, WEED, canonical

@@ -5,7 +5,9 @@ from dataclasses import replace
 
 from django.db.models import F
 
-from models_ml.lessons import (
+from models_ml.models import AnnotationSet, Lesson, TaughtPhoto
+from models_ml.plants import Annotated, Origin
+from models_ml.selectors.lessons import (
     DAMAGE,
     SPECIES,
     Lessons,
@@ -15,11 +17,8 @@ from models_ml.lessons import (
     lessons_in,
     models_of,
 )
-from models_ml.models import AnnotationSet, Lesson, TaughtPhoto
-from models_ml.plants import Annotated, Origin
-from models_ml.selectors import plants_at
-from models_ml.services.revising import revise_plants
-from models_ml.specimens import (
+from models_ml.selectors.photos import plants_at
+from models_ml.selectors.specimens import (
     Single,
     marked_plants,
     marks_of,
@@ -27,6 +26,7 @@ from models_ml.specimens import (
     singles_in,
     singles_of,
 )
+from models_ml.services.revising import revise_plants
 from models_ml.studio.in_use import card_for
 from trials.crops import ALL_PLANTS, WEED, canonical
 from trials.models import Trial

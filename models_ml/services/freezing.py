@@ -3,9 +3,9 @@
 from dataclasses import replace
 from typing import TYPE_CHECKING
 
-from models_ml.fitted import model_in
 from models_ml.models import FittedModel, FrozenModel
-from models_ml.pot_days import changes_under, measured_days
+from models_ml.selectors.fitted import model_in
+from models_ml.selectors.pot_days import changes_under, measured_days
 from trials.access import require
 from trials.errors import ConflictError, InputError
 from trials.models import Asset, Trial, User

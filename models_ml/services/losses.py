@@ -3,11 +3,11 @@
 from collections.abc import Collection
 
 from imaging.models import Capture
-from models_ml.followed import Photo, among_its_plot
-from models_ml.loss_proposals import CARRIED
 from models_ml.models import Loss
 from models_ml.plants import LOST_DAMAGE, Annotated, Origin
-from models_ml.selectors import plants_at
+from models_ml.selectors.followed import Photo, among_its_plot
+from models_ml.selectors.loss_proposals import CARRIED
+from models_ml.selectors.photos import plants_at
 from models_ml.services.revising import revise_plants
 from trials.access import require
 from trials.errors import ConflictError, InputError

@@ -10,8 +10,8 @@ from imaging.models import PhotoSet
 from models_ml.frames import Frame
 from models_ml.models import AnnotationSet, ProposalSet
 from models_ml.plants import Annotated, damage_of
-from models_ml.pot_days import PHYTOTOXICITY
-from models_ml.selectors import frames_in, plants_in
+from models_ml.selectors.photos import frames_in, plants_in
+from models_ml.selectors.pot_days import PHYTOTOXICITY
 from trials.crops import ALL_PLANTS
 from trials.models import Assessment, Score, Unit
 from trials.services.assessments import variable_of

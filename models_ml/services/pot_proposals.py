@@ -7,12 +7,12 @@ from typing import TYPE_CHECKING, Any
 
 from django.utils import timezone
 
-from imaging.measured import hash_of, picture_of
+from imaging.selectors.measured import hash_of, picture_of
 from imaging.services.stages import Stages
-from models_ml.fitted import fitted_dates, model_in
 from models_ml.models import FittedModel, FrozenModel, Proposal, ProposalSet
-from models_ml.pot_days import Basis, PotDay, basis_of, chosen_days, measured_days
-from models_ml.proposed import APPLY_JOB, FIT_JOB, latest_job
+from models_ml.selectors.fitted import fitted_dates, model_in
+from models_ml.selectors.pot_days import Basis, PotDay, basis_of, chosen_days, measured_days
+from models_ml.selectors.proposed import APPLY_JOB, FIT_JOB, phygen_job
 from models_ml.services.freezing import copy_into, require_usable, store_model
 from trials.access import require
 from trials.errors import ConflictError, InputError
@@ -128,7 +128,7 @@ def _started(
 ) -> Job:
     """If the same is under way, give the running job."""
     parameters = options | {"dates": [str(day.date) for day in days]}
-    if (job := latest_job(trial)) and job.active:
+    if (job := phygen_job(trial)) and job.active:
         if job.parameters != parameters:
             raise ConflictError("Another model is at work in this trial. Wait, or cancel it.")
         return job

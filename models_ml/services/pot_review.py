@@ -3,10 +3,18 @@
 import uuid
 from typing import Any
 
-from imaging.measured import evidence_of
+from imaging.selectors.measured import evidence_of
 from models_ml.models import Proposal, ProposalSet
-from models_ml.pot_days import PHYTOTOXICITY, measured_days
-from models_ml.proposed import ACCEPTED, CORRECTED, MISSING, Gallery, Pot, gallery_of, sets_on_offer
+from models_ml.selectors.pot_days import PHYTOTOXICITY, measured_days
+from models_ml.selectors.proposed import (
+    ACCEPTED,
+    CORRECTED,
+    MISSING,
+    Gallery,
+    Pot,
+    gallery_of,
+    sets_on_offer,
+)
 from models_ml.services.plot_scores import digital_assessment
 from trials.access import require
 from trials.errors import ConflictError, InputError

@@ -3,12 +3,12 @@
 from typing import Any
 
 from imaging.models import Capture, PhotoSet
-from models_ml.lessons import SPECIES, applied_lessons, models_of, searched_for
 from models_ml.models import AnnotationSet, Box
-from models_ml.selectors import SCORE_JOB, latest_job, unscored
+from models_ml.selectors.lessons import SPECIES, applied_lessons, models_of, searched_for
+from models_ml.selectors.photos import SCORE_JOB, scoring_job, unscored
+from models_ml.selectors.specimens import annotated_photos
 from models_ml.services.following import follow_lessons
 from models_ml.services.studying import store_study, study
-from models_ml.specimens import annotated_photos
 from models_ml.studio.in_use import named, scorer_for
 from trials.access import require
 from trials.crops import ALL_PLANTS, canonical, describe
@@ -36,7 +36,7 @@ def start_scoring(*, user: User, photo_set: PhotoSet, all_plants: bool = False) 
             "It can find all plants instead (all_plants), and you can then teach it the crop."
         )
     with changing(trial.pk, by=user):
-        if (job := latest_job(photo_set)) and job.active:
+        if (job := scoring_job(photo_set)) and job.active:
             return job
         scored = AnnotationSet.objects.filter(capture__photo_set=photo_set, capture__removed=False)
         alike = {canonical(trial.crop), ALL_PLANTS} if taught else {crop}

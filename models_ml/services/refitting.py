@@ -6,9 +6,9 @@ from typing import Any
 
 import numpy as np
 
-from models_ml.lessons import DAMAGE, models_of
 from models_ml.models import Lesson
-from models_ml.specimens import (
+from models_ml.selectors.lessons import DAMAGE, models_of
+from models_ml.selectors.specimens import (
     consensus,
     crop_among,
     marked_plants,

@@ -10,7 +10,7 @@ from imaging.services.photos import unit_labelled
 from models_ml.frames import Frame
 from models_ml.models import AnnotationSet, CountingFrame
 from models_ml.plants import Annotated, Origin, Plant
-from models_ml.selectors import annotations_if_any, crop_of, frame_of, frames_of_day
+from models_ml.selectors.photos import annotations_if_any, crop_of, frame_of, frames_of_day
 from models_ml.services.plot_scores import settle
 from models_ml.services.revising import add_version, begin, checked, require_plots
 from trials.access import require

@@ -8,7 +8,7 @@ from imaging.models import Capture, PhotoSet
 from models_ml.exchange.species import CODE
 from models_ml.models import AnnotationSet, Box
 from models_ml.plants import LOST_DAMAGE, SAME_PLANT_IOU, Annotated, Origin, Plant
-from models_ml.selectors import annotations_if_any, crop_of
+from models_ml.selectors.photos import annotations_if_any, crop_of
 from trials.crops import WEED, canonical
 from trials.errors import InputError
 from trials.models import Job, User

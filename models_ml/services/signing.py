@@ -2,8 +2,8 @@
 
 from django.core.exceptions import PermissionDenied
 
-from models_ml.checklist import checklist, gaps_in
-from models_ml.exports import version_files
+from models_ml.selectors.checklist import checklist, gaps_in
+from models_ml.selectors.exports import version_files
 from trials.access import require
 from trials.errors import ConflictError, InputError
 from trials.models import AuditEntry, Signature, SignedFile, Trial, User, Version

@@ -3,11 +3,11 @@
 from collections.abc import Sequence
 from typing import Any
 
-from models_ml.lessons import DAMAGE, SPECIES, TEACH_JOB, models_of, teaching_job
 from models_ml.models import Lesson
+from models_ml.selectors.lessons import DAMAGE, SPECIES, TEACH_JOB, models_of, teaching_job
+from models_ml.selectors.specimens import annotated_photos, standing_scores, unread
 from models_ml.services.following import follow_lessons
 from models_ml.services.studying import store_study, study
-from models_ml.specimens import annotated_photos, standing_scores, unread
 from models_ml.studio.in_use import scorer_for
 from trials.access import require
 from trials.crops import ALL_PLANTS, canonical

@@ -6,11 +6,11 @@ from typing import TYPE_CHECKING
 from django.db.models import Count
 
 from imaging.models import PhotoSet
-from imaging.originals import pixels_of
-from models_ml.followed import TRACK_JOB, Photo, comparable, plot_photos
+from imaging.selectors.originals import pixels_of
 from models_ml.models import Loss, Match
+from models_ml.selectors.followed import TRACK_JOB, Photo, comparable, plot_photos
+from models_ml.selectors.tracked_day import TrackedDay, to_compare
 from models_ml.services.losses import count_losses
-from models_ml.tracked_day import TrackedDay, to_compare
 from trials.access import require
 from trials.errors import InputError
 from trials.models import Job, User

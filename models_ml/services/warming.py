@@ -5,7 +5,7 @@ import datetime as dt
 from django.db.models.functions import Now
 
 from models_ml.plants import Plant
-from models_ml.selectors import SCORE_JOB
+from models_ml.selectors.photos import SCORE_JOB
 from models_ml.services.studying import study
 from models_ml.studio.in_use import scorer_for
 from trials.models import Job

@@ -7,8 +7,8 @@ from statistics import fmean
 from models_ml.frames import Frame
 from models_ml.models import AnnotationSet
 from models_ml.plants import Plant
-from models_ml.selectors import frames_in, plants_in
-from models_ml.specimens import consensus
+from models_ml.selectors.photos import frames_in, plants_in
+from models_ml.selectors.specimens import consensus
 from models_ml.studio.writing import Labelled
 from trials.crops import ALL_PLANTS, canonical
 from trials.errors import InputError

@@ -10,7 +10,7 @@ from typing import TYPE_CHECKING, Any
 from django.conf import settings
 from django.db.models import Q, QuerySet
 
-from imaging.measured import hash_of
+from imaging.selectors.measured import hash_of
 from models_ml.cards import SHIPPED, Card, read_card
 from models_ml.models import ModelVersion, Promotion
 from models_ml.studio.store import fetch_kept

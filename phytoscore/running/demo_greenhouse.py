@@ -6,7 +6,7 @@ from pathlib import Path
 
 from django.db import transaction
 
-from imaging.outlined import Pot
+from imaging.selectors.outlined import Pot
 from imaging.services.calibration import make_reflectance, start_calibration
 from imaging.services.measuring import measure_pots, start_measuring
 from imaging.services.reconstruction import make_products, start_reconstruction
@@ -17,8 +17,8 @@ from imaging.simulate.bench import pots as rendered
 from imaging.simulate.bench.overhead import render_overhead
 from imaging.simulate.bench.plan import Plan
 from imaging.simulate.bench.rater import rater_scores
-from models_ml.pot_days import measured_days
-from models_ml.proposed import ACCEPTED, gallery_of
+from models_ml.selectors.pot_days import measured_days
+from models_ml.selectors.proposed import ACCEPTED, gallery_of
 from models_ml.services.freezing import freeze_model
 from models_ml.services.pot_proposals import fit_model, start_fitting
 from models_ml.services.pot_review import accept_pots, decide_pot

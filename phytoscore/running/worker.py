@@ -52,7 +52,7 @@ def _while_idle(kinds: list[str], rest: Rest) -> None:
     """Only an idle worker sends waiting jobs again, and only its own kinds, or queues fill."""
     from celery.worker import state
 
-    from models_ml.selectors import SCORE_JOB
+    from models_ml.selectors.photos import SCORE_JOB
     from trials.counters import drop_expired
     from trials.services.jobs import revive_jobs
 

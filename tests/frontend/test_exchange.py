@@ -12,7 +12,7 @@ from imaging.services.photos import add_photo
 from models_ml.exchange.records import WRITTEN
 from models_ml.models import AnnotationSet, Box
 from models_ml.plants import Annotated, Origin
-from models_ml.selectors import annotations_of, plants_at
+from models_ml.selectors.photos import annotations_of, plants_at
 from models_ml.services.review import accept_all, save_plants
 from tests.annotation_files import (
     SIZE,

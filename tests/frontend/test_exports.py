@@ -12,7 +12,7 @@ from django.urls import reverse
 from PIL import Image
 
 from imaging.services.photos import add_photo
-from models_ml.exports import version_files
+from models_ml.selectors.exports import version_files
 from tests.pdfs import pages_of, picture_of
 from tests.pictures import plain_jpeg
 from tests.signatures import signed

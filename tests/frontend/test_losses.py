@@ -3,10 +3,10 @@ from dataclasses import replace
 import pytest
 from django.urls import reverse
 
-from models_ml.followed import among_its_plot
 from models_ml.frames import Frame
 from models_ml.models import Loss
-from models_ml.notes import report_notes
+from models_ml.selectors.followed import among_its_plot
+from models_ml.selectors.notes import report_notes
 from models_ml.services import review
 from models_ml.services.losses import decide_losses
 from tests.doors import check_door, check_locked

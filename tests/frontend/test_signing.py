@@ -10,7 +10,7 @@ from django.core.exceptions import PermissionDenied
 from django.urls import reverse
 
 from frontend.agenda import agenda
-from models_ml.checklist import checklist, gaps_in
+from models_ml.selectors.checklist import checklist, gaps_in
 from models_ml.services.review import accept_all
 from tests.doors import check_door
 from tests.frontend import signing_doors

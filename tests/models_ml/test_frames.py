@@ -5,8 +5,8 @@ from hypothesis import strategies as st
 from imaging.cameras.photos import decode_photo, encode_jpeg
 from imaging.services.photos import add_photo
 from models_ml.frames import Frame
-from models_ml.notes import report_notes
-from models_ml.selectors import annotations_of, frame_of, photos_of, plants_at
+from models_ml.selectors.notes import report_notes
+from models_ml.selectors.photos import annotations_of, frame_of, photos_of, plants_at
 from models_ml.services import review
 from tests.pictures import plain_jpeg
 from trials.errors import ConflictError, InputError

@@ -6,8 +6,8 @@ import numpy as np
 import pytest
 from django.core.exceptions import PermissionDenied
 
-from models_ml.fitted import frozen_at_hand, model_in
-from models_ml.notes import NOT_CHECKED, notes_on
+from models_ml.selectors.fitted import frozen_at_hand, model_in
+from models_ml.selectors.notes import NOT_CHECKED, notes_on
 from models_ml.services.freezing import freeze_model, remove_model, upload_model
 from models_ml.services.pot_proposals import SAME_POTS, offer_proposals
 from models_ml.services.pot_review import accept_pots, decide_pot

@@ -1,4 +1,4 @@
-from models_ml.geometry_notes import geometric_errors
+from models_ml.selectors.geometry_notes import geometric_errors
 
 BLOCK = {"images": 20, "registered": 19, "reprojection_px": 0.314, "gsd_m": 0.00078}
 

@@ -2,8 +2,8 @@
 
 from imaging.models import Capture
 from imaging.services.photos import add_photo, update_photo_set
-from models_ml.checklist import checklist
-from models_ml.proposed import waiting_in
+from models_ml.selectors.checklist import checklist
+from models_ml.selectors.proposed import waiting_in
 from models_ml.services.pot_review import accept_pots
 from models_ml.services.review import accept_photo, move_photo
 from tests.greenhouses import FIRST, LATER, SECOND, fitted_greenhouse

@@ -7,10 +7,10 @@ from django.db import DatabaseError, transaction
 
 from frontend.agenda import agenda
 from imaging.services.photos import add_photo, add_photo_set, update_photo_set
-from models_ml.checklist import checklist, gaps_in
-from models_ml.fitted import is_in_use, points_of
-from models_ml.notes import NOT_CHECKED, notes_on, report_notes
-from models_ml.pot_days import MEASUREMENTS, measured_days, visual_scores
+from models_ml.selectors.checklist import checklist, gaps_in
+from models_ml.selectors.fitted import is_in_use, points_of
+from models_ml.selectors.notes import NOT_CHECKED, notes_on, report_notes
+from models_ml.selectors.pot_days import MEASUREMENTS, measured_days, visual_scores
 from models_ml.services.freezing import freeze_model
 from models_ml.services.pot_proposals import offer_proposals, renew_proposals, start_fitting
 from models_ml.services.pot_review import accept_pots, decide_pot

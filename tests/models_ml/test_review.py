@@ -7,9 +7,9 @@ from django.core.files.storage import default_storage
 from imaging.cameras.photos import encode_jpeg
 from imaging.services.photos import add_photo, update_photo_set
 from models_ml.cards import SHIPPED, weights_hash
-from models_ml.notes import report_notes
 from models_ml.plants import Plant
-from models_ml.selectors import annotations_of, photos_of
+from models_ml.selectors.notes import report_notes
+from models_ml.selectors.photos import annotations_of, photos_of
 from models_ml.services import review
 from models_ml.services.proposals import start_scoring
 from models_ml.tasks import score_photos

@@ -5,9 +5,9 @@ from django.db import connection
 from django.test.utils import CaptureQueriesContext
 
 from imaging.services.photos import add_photo, update_photo_set
-from models_ml.notes import report_notes
 from models_ml.plants import Annotated, Origin, Plant, damage_of
-from models_ml.selectors import annotations_of, photos_of, plants_at
+from models_ml.selectors.notes import report_notes
+from models_ml.selectors.photos import annotations_of, photos_of, plants_at
 from models_ml.services import review
 from models_ml.services.revising import revise_plants
 from tests.pictures import plain_jpeg

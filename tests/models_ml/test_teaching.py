@@ -8,16 +8,16 @@ from PIL import Image
 
 from imaging.cameras.photos import encode_jpeg
 from imaging.services.photos import add_photo
-from models_ml import lessons
-from models_ml.gallery import next_to_mark, next_to_score, picture_of
 from models_ml.models import PlantScore, Specimen
-from models_ml.notes import report_notes
 from models_ml.plants import Plant
-from models_ml.selectors import annotations_of, plants_at
+from models_ml.selectors import lessons
+from models_ml.selectors.gallery import next_to_mark, next_to_score, picture_of
+from models_ml.selectors.notes import report_notes
+from models_ml.selectors.photos import annotations_of, plants_at
+from models_ml.selectors.specimens import consensus, singles_of
 from models_ml.services import review, teaching
 from models_ml.services.proposals import start_scoring
 from models_ml.services.specimens import mark_plant, score_plant
-from models_ml.specimens import consensus, singles_of
 from models_ml.tasks import score_photos
 from tests.lessons import DAMAGES, done, field, mark_some, score_all, studied, taught
 from tests.pictures import rendered

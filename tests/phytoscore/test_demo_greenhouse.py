@@ -1,5 +1,5 @@
-from models_ml.pot_days import measured_days
-from models_ml.proposed import galleries_of
+from models_ml.selectors.pot_days import measured_days
+from models_ml.selectors.proposed import galleries_of
 from phytoscore.running import demo_greenhouse
 from phytoscore.running.preparation import add_greenhouse_demo
 from trials.models import Trial, User

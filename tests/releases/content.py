@@ -16,11 +16,11 @@ from imaging.cameras.photos import encode_jpeg
 from imaging.services import control, logo, masks, photos, surveys
 from imaging.services.rating_photos import add_rating_photo
 from imaging.services.regions import save_regions
-from models_ml.followed import among_its_plot
 from models_ml.frames import Frame
 from models_ml.models import AnnotationSet, Dataset, Lesson, ModelVersion, StudioJob
 from models_ml.plants import Annotated
-from models_ml.selectors import plants_at
+from models_ml.selectors.followed import among_its_plot
+from models_ml.selectors.photos import plants_at
 from models_ml.services import (
     datasets,
     freezing,

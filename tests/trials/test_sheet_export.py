@@ -6,7 +6,7 @@ import zipfile
 import pytest
 from openpyxl import load_workbook
 
-from models_ml.exports import export
+from models_ml.selectors.exports import export
 from models_ml.services.review import accept_all
 from tests.values import unit_values
 from tests.workbooks import shell

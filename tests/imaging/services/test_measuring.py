@@ -6,15 +6,15 @@ import pytest
 from django.db import DatabaseError, transaction
 from PIL import ExifTags, Image
 
-from imaging.measured import (
+from imaging.models import Measurement, Reconstruction
+from imaging.selectors.measured import (
     changes_to,
     current_measurements,
     evidence_of,
     measured_in,
     strokes_version,
 )
-from imaging.models import Measurement, Reconstruction
-from imaging.outlined import pots_of, version_of
+from imaging.selectors.outlined import pots_of, version_of
 from imaging.services import pots as gauging
 from imaging.services.calibration import start_calibration
 from imaging.services.masks import save_strokes

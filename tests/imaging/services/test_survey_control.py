@@ -6,7 +6,7 @@ import pytest
 
 from imaging.models import TargetMark
 from imaging.photogrammetry.control_files import read_control
-from imaging.selectors import control_in, inputs_of
+from imaging.selectors.surveys import control_in, inputs_of
 from imaging.services.control import (
     Click,
     record_marks,

@@ -10,7 +10,7 @@ from moto import mock_aws
 
 from imaging.cameras.photos import decode_photo
 from imaging.photogrammetry.products import tiles
-from imaging.selectors import files_of, layers_of
+from imaging.selectors.surveys import files_of, layers_of
 from imaging.services import parts, survey_files
 from imaging.services.surveys import remove_survey
 from tests.pictures import on_its_side, plain_jpeg

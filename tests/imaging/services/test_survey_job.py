@@ -10,7 +10,7 @@ from django.utils import timezone
 
 from imaging.models import Product, Reconstruction
 from imaging.photogrammetry import pipeline
-from imaging.selectors import changes_since, report_of
+from imaging.selectors.surveys import changes_since, report_of
 from imaging.services.control import set_distance, set_target
 from imaging.services.reconstruction import start_reconstruction
 from imaging.services.survey_files import remove_file

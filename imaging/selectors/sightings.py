@@ -5,7 +5,7 @@ from typing import Any
 
 from imaging.models import Reconstruction, SurveyFile, Target, TargetMark
 from imaging.photogrammetry.control import Mark
-from imaging.selectors import latest_alignment, photo_key, report_of, viewable_photos
+from imaging.selectors.surveys import latest_alignment, photo_key, report_of, viewable_photos
 
 
 @dataclass

@@ -3,7 +3,7 @@
 from typing import Any
 
 from imaging.models import Calibration, Reconstruction
-from imaging.selectors import CALIBRATING, MEASURING, report_of
+from imaging.selectors.surveys import CALIBRATING, MEASURING, report_of
 from trials.models import Job
 
 

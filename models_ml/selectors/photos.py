@@ -7,7 +7,7 @@ from typing import Any, cast
 from django.db.models import Case, Count, F, Min, Q, QuerySet, Value, When
 
 from imaging.models import Capture, PhotoSet
-from imaging.selectors import jobs_of
+from imaging.selectors.surveys import jobs_of
 from models_ml.frames import Frame
 from models_ml.models import AnnotationSet, Box, CountingFrame
 from models_ml.models.plants import PLANT_COLUMNS, plant_from
@@ -62,7 +62,7 @@ def unscored(photo_set_id: int) -> QuerySet[Capture]:
     return photos.order_by("unit__row", "unit__column", "uploaded_at")
 
 
-def latest_job(photo_set: PhotoSet) -> Job | None:
+def scoring_job(photo_set: PhotoSet) -> Job | None:
     return jobs_of(photo_set, SCORE_JOB).last()
 
 

@@ -7,9 +7,9 @@ from typing import Any
 from django.core.files.storage import default_storage
 from django.db.models import F, Q
 
-from models_ml.few_plants import crop_of_each_grade, some_of_each_species, spoken_of
 from models_ml.models import PlantScore, Specimen
-from models_ml.specimens import (
+from models_ml.selectors.few_plants import crop_of_each_grade, some_of_each_species, spoken_of
+from models_ml.selectors.specimens import (
     Single,
     crop_among,
     looks_of,

@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 
-from imaging.measured import Measured
+from imaging.selectors.measured import Measured
 from trials.sheets.writing import csv_bytes
 
 

@@ -3,12 +3,12 @@
 from collections.abc import Iterable, Iterator
 from typing import Any
 
-from imaging.measured import Measured, changes_to_sets, measured_in, sets_in_use
 from imaging.models import MeasurementSet, PhotoSet
-from imaging.selectors import surveys_of
-from models_ml.pot_days import measured_days
-from models_ml.proposed import Gallery, digital_assessments, galleries_of
-from models_ml.selectors import photo_sets_with_progress
+from imaging.selectors.measured import Measured, changes_to_sets, measured_in, sets_in_use
+from imaging.selectors.surveys import surveys_of
+from models_ml.selectors.photos import photo_sets_with_progress
+from models_ml.selectors.pot_days import measured_days
+from models_ml.selectors.proposed import Gallery, digital_assessments, galleries_of
 from trials.access import require
 from trials.models import Trial, User
 from trials.selectors.checklist import Check, Gap, record_checks

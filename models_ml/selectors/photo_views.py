@@ -1,9 +1,9 @@
 """The pictures that the editor asks for only when it needs them. They carry none of the tags."""
 
 from imaging.models import Capture
-from imaging.originals import pixels_of
+from imaging.selectors.originals import pixels_of
 from imaging.services.photos import COPIES_PX, decoding
-from models_ml.selectors import annotations_of, plants_at, version_among
+from models_ml.selectors.photos import annotations_of, plants_at, version_among
 from models_ml.studio.in_use import card_for, scorer_for
 from trials.access import require
 from trials.crops import describe

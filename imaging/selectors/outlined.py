@@ -6,9 +6,9 @@ from typing import TYPE_CHECKING, Any, TypedDict
 
 from django.db.models import QuerySet
 
-from imaging.measured import hash_of
 from imaging.models import Reconstruction
-from imaging.selectors import measurable, report_of
+from imaging.selectors.measured import hash_of
+from imaging.selectors.surveys import measurable, report_of
 from trials.errors import InputError
 from trials.scratch import local_path
 

@@ -6,15 +6,15 @@ from typing import Any
 
 from django.db.models import Count, F
 
-from imaging.measured import (
+from imaging.models import Calibration, Capture, MeasurementSet, PhotoSet, Region, Survey
+from imaging.selectors.measured import (
     Measured,
     calibrations_of,
     changes_to_sets,
     measured_in,
     set_in_use,
 )
-from imaging.models import Calibration, Capture, MeasurementSet, PhotoSet, Region, Survey
-from imaging.selectors import MEASURING, latest_results
+from imaging.selectors.surveys import MEASURING, latest_results
 from trials.models import Job
 
 Day = Survey | PhotoSet

@@ -15,10 +15,15 @@ from django.db.models import BigIntegerField, Count, Exists, OuterRef, Q, QueryS
 from django.db.models.fields.json import KT
 from django.db.models.functions import Cast
 
-from imaging.measured import Measured, all_sets, hash_of
 from imaging.models import Measurement, MeasurementSet
+from imaging.selectors.measured import Measured, all_sets, hash_of
 from models_ml.models import Proposal, ProposalSet
-from models_ml.pot_days import PHYTOTOXICITY, PotDay, changes_under, phytotoxicity_assessments
+from models_ml.selectors.pot_days import (
+    PHYTOTOXICITY,
+    PotDay,
+    changes_under,
+    phytotoxicity_assessments,
+)
 from trials.models import Assessment, Job, Score, Trial
 
 FIT_JOB, APPLY_JOB = "fit_phygen", "apply_phygen"
@@ -271,5 +276,5 @@ def _counts(
     return counts
 
 
-def latest_job(trial: Trial) -> Job | None:
+def phygen_job(trial: Trial) -> Job | None:
     return trial.jobs.filter(kind__in=(FIT_JOB, APPLY_JOB)).last()

@@ -3,14 +3,14 @@
 from collections.abc import Iterator
 from dataclasses import dataclass
 
-from models_ml.geometry_notes import geometry_notes
-from models_ml.lessons import lesson_notes
 from models_ml.models import ProposalSet
-from models_ml.plant_notes import plant_notes
-from models_ml.pot_days import MEASUREMENTS, PHYTOTOXICITY, measured_days, visual_scores
-from models_ml.proposed import ACCEPTED, CORRECTED, gallery_of, sets_on_offer
-from models_ml.selectors import open_reviews
-from models_ml.tracking_notes import tracking_notes
+from models_ml.selectors.geometry_notes import geometry_notes
+from models_ml.selectors.lessons import lesson_notes
+from models_ml.selectors.photos import open_reviews
+from models_ml.selectors.plant_notes import plant_notes
+from models_ml.selectors.pot_days import MEASUREMENTS, PHYTOTOXICITY, measured_days, visual_scores
+from models_ml.selectors.proposed import ACCEPTED, CORRECTED, gallery_of, sets_on_offer
+from models_ml.selectors.tracking_notes import tracking_notes
 from trials.models import Assessment, Score
 from trials.reports.figures import fixed
 from trials.selectors.agreement import pairings

@@ -19,7 +19,7 @@ from imaging.models import (
     Region,
     Survey,
 )
-from imaging.selectors import changes_to_results, latest_results
+from imaging.selectors.surveys import changes_to_results, latest_results
 from trials.errors import InputError
 from trials.models import Trial, Unit
 from trials.services.files import intact

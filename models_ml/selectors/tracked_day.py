@@ -8,10 +8,15 @@ from functools import cached_property
 from django.db.models import Count, Q, QuerySet
 
 from imaging.models import PhotoSet
-from imaging.selectors import jobs_of
-from models_ml.followed import TRACK_JOB, comparable
-from models_ml.loss_proposals import losses_in, matches_in_use, proposals_among, undecided_among
+from imaging.selectors.surveys import jobs_of
 from models_ml.models import AnnotationSet, Box, Loss
+from models_ml.selectors.followed import TRACK_JOB, comparable
+from models_ml.selectors.loss_proposals import (
+    losses_in,
+    matches_in_use,
+    proposals_among,
+    undecided_among,
+)
 from trials.lookups import among
 from trials.models import Job
 

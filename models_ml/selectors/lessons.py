@@ -10,9 +10,9 @@ from typing import Any
 from django.db.models import Q, QuerySet
 
 from models_ml.cards import shipped_hash
-from models_ml.few_plants import plant_counts, singles_where, spoken_of
 from models_ml.models import AnnotationSet, Lesson, TaughtPhoto
-from models_ml.specimens import (
+from models_ml.selectors.few_plants import plant_counts, singles_where, spoken_of
+from models_ml.selectors.specimens import (
     ScoredPlant,
     Single,
     annotated_photos,

@@ -8,8 +8,15 @@ from typing import TYPE_CHECKING, Any
 
 from django.db.models import Q, QuerySet
 
-from imaging.measured import Measured, added_since, best_of, hash_of, measured_in, sets_in_use
 from imaging.models import PhotoSet, Survey
+from imaging.selectors.measured import (
+    Measured,
+    added_since,
+    best_of,
+    hash_of,
+    measured_in,
+    sets_in_use,
+)
 from trials.errors import InputError
 from trials.models import Assessment, Trial
 from trials.selectors.exclusions import excluded_units

@@ -4,7 +4,7 @@ from collections.abc import Collection, Iterator
 from typing import Any
 
 from imaging.models import Reconstruction
-from imaging.selectors import report_of
+from imaging.selectors.surveys import report_of
 from models_ml.models import Proposal
 from trials.errors import InputError
 from trials.reports.figures import significant

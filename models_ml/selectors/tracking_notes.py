@@ -1,7 +1,7 @@
 """What the results page and the report say of following plants between dates."""
 
 from models_ml.models import Match
-from models_ml.tracked_day import TrackedDay
+from models_ml.selectors.tracked_day import TrackedDay
 from trials.models import Assessment
 from trials.variables import DAMAGE
 

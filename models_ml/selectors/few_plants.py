@@ -9,7 +9,7 @@ from django.db.models import Count, Exists, F, OuterRef, Q, QuerySet
 
 from models_ml.models import AnnotationSet, Box, PlantMark, PlantScore, Reading, Specimen
 from models_ml.models.plants import CORNERS, PLANT_COLUMNS, plant_from
-from models_ml.specimens import Single, Source
+from models_ml.selectors.specimens import Single, Source
 from trials.lookups import among
 from trials.models import Trial
 

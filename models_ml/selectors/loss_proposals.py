@@ -9,7 +9,7 @@ from django.db.models import Exists, F, OuterRef, Q, QuerySet
 
 from models_ml.models import Box, CountingFrame, Loss, Match
 from models_ml.models.plants import CORNERS
-from models_ml.selectors import latest_frames
+from models_ml.selectors.photos import latest_frames
 from trials.lookups import among
 
 CARRIED = "carried"

@@ -11,7 +11,7 @@ from django.db.models import QuerySet
 from models_ml.models import AnnotationSet, Box, PlantMark, PlantScore, Reading, Specimen
 from models_ml.models.plants import CORNERS
 from models_ml.plants import Annotated, Origin
-from models_ml.selectors import plants_in
+from models_ml.selectors.photos import plants_in
 from trials.crops import WEED
 from trials.lookups import among
 from trials.models import Trial

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from functools import partial
 
 from imaging.models import SurveyFile
-from models_ml.notes import report_notes
+from models_ml.selectors.notes import report_notes
 from trials.access import require
 from trials.archive.originals import Original, with_originals
 from trials.errors import InputError

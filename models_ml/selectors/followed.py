@@ -10,16 +10,16 @@ from django.db.models.fields.json import KT
 
 from imaging.models import Capture
 from models_ml.frames import Frame
-from models_ml.loss_proposals import (
+from models_ml.models import AnnotationSet, Loss, Match
+from models_ml.plants import Annotated
+from models_ml.selectors.loss_proposals import (
     Proposed,
     losses_in,
     matches_in_use,
     proposals_among,
     undecided_among,
 )
-from models_ml.models import AnnotationSet, Loss, Match
-from models_ml.plants import Annotated
-from models_ml.selectors import frames_in, plants_in
+from models_ml.selectors.photos import frames_in, plants_in
 from trials.errors import InputError
 from trials.lookups import among
 

@@ -6,11 +6,11 @@ from functools import partial
 from django.core.files.storage import default_storage
 
 from imaging.models import Capture, PhotoSet
-from imaging.originals import pixels_of
+from imaging.selectors.originals import pixels_of
 from imaging.services.photos import decoding
 from models_ml.exchange.records import LabelledImage, Shape
 from models_ml.models import AnnotationSet
-from models_ml.selectors import crop_of, photos_of, plants_in
+from models_ml.selectors.photos import crop_of, photos_of, plants_in
 from trials.access import require
 from trials.crops import WEED
 from trials.errors import InputError

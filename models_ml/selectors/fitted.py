@@ -9,7 +9,7 @@ from django.db.models.fields.json import KT
 from django.db.models.functions import Cast
 
 from models_ml.models import FittedModel, FrozenModel, Proposal
-from models_ml.proposed import sets_on_offer
+from models_ml.selectors.proposed import sets_on_offer
 from trials.errors import InputError
 from trials.models import Asset, Membership, Role, Trial, User
 from trials.services.files import intact

@@ -1,0 +1,1 @@
+"""Everything that reads photos, surveys and their measurements."""

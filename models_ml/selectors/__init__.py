@@ -1,0 +1,1 @@
+"""Everything that reads: for pages, the API, reports and the services."""
