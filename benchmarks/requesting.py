@@ -48,6 +48,7 @@ class Timed:
     cpu_ms: float
     queries: int
     kb: int
+    probes_s: list[float]
 
     @property
     def p95_ms(self) -> float:
@@ -109,6 +110,7 @@ class Visitor:
         self.writes: list[Timed] = []
         self.refused: list[str] = []
         self.html: dict[str, str] = {}
+        self.probes_s: list[float] = []
 
     def read(self, address: Address) -> None:
         answers: dict[str, Any] = {}
@@ -138,7 +140,8 @@ class Visitor:
             with CaptureQueriesContext(connection) as made:
                 self.client.get(address.urls[record])
             queries = len(made)
-        timed = Timed(address.label, record, wall_ms, cpu_ms, queries, len(answer.content) // 1000)
+        kb = len(answer.content) // 1000
+        timed = Timed(address.label, record, wall_ms, cpu_ms, queries, kb, self.probes_s)
         (self.pages if is_page else self.files).append(timed)
         if kind.startswith("text/html"):
             self.html[address.label] = address.urls[record]
@@ -159,7 +162,9 @@ class Visitor:
                 queries = len(made)
                 if cpu_ms < 1000 * SLOW_S:
                     wall_ms, cpu_ms = self._timed(partial(post, record), 1, psutil.Process())
-                self.writes.append(Timed(address.label, record, wall_ms, cpu_ms, queries, 0))
+                self.writes.append(
+                    Timed(address.label, record, wall_ms, cpu_ms, queries, 0, self.probes_s)
+                )
                 return
         self._fitting(address, answers)
 
@@ -178,7 +183,10 @@ class Visitor:
         """Each run's wall time, and the mean CPU time of the web server and PostgreSQL."""
         processes = [*more, *family(self.web), *self.server.database()]
         before = cpu_seconds(processes)
-        wall_ms = [1000 * seconds(work) for _ in range(repeats)]
+        wall_ms, self.probes_s = [], []
+        for _ in range(repeats):
+            wall_ms.append(1000 * seconds(work))
+            self.probes_s.append(seconds(_probe))
         return wall_ms, 1000 * (cpu_seconds(processes) - before) / repeats
 
     def load_pages(self) -> None:
@@ -196,13 +204,21 @@ class Visitor:
         _print("In Chromium", ("ms", "Requests"), rows)
 
 
+def _probe() -> None:
+    """Always the same work, so its time tells when others were using the processor."""
+    sum(number % 7 for number in range(20_000))
+
+
 def _table(title: str, timed: Sequence[Timed]) -> None:
-    heads = "Record", "Median ms", "95% ms", "CPU ms", "Queries", "kB"
+    heads = "Record", "Median ms", "95% ms", "Least ms", "CPU ms", "Queries", "kB", "Slowed"
+    quickest_s = min((min(each.probes_s) for each in timed), default=1)
     rows = [
         (
             *(f"`{each.label}`", each.record),
-            *map(round, (statistics.median(each.wall_ms), each.p95_ms, each.cpu_ms)),
+            *map(round, (statistics.median(each.wall_ms), each.p95_ms, min(each.wall_ms))),
+            round(each.cpu_ms),
             *(each.queries or "", each.kb or ""),
+            f"{statistics.fmean(each.probes_s) / quickest_s:.1f}×",
         )
         for each in timed
     ]

@@ -12,7 +12,7 @@ from gunicorn.app.base import BaseApplication
 from phytoscore.running.resting import LOOK_EVERY_S, WEB, Rest, Served
 
 LOOKS_CONNECTED = 3
-YOUNG_OBJECTS = 150_000
+YOUNG_OBJECTS = 20_000
 
 
 class WebServer(BaseApplication):

@@ -2,8 +2,7 @@
 
 from collections.abc import Collection
 
-from django.db.models import Case, Count, Exists, OuterRef, Q, QuerySet, Subquery, When
-from django.db.models.functions import Coalesce
+from django.db.models import Case, Exists, F, IntegerField, OuterRef, Q, QuerySet, Subquery, When
 
 from trials.access import require, rights_of
 from trials.models import Assessment, Score, Trial, User
@@ -61,11 +60,14 @@ def units_scored(by: User | None = None) -> Case:
     """
     scores, undone = Score.objects.filter(assessment=OuterRef("pk")), Q(missing_reason=UNDONE)
     own = scores.filter(outside_rater="") if by else scores
-    # In the WHERE clause, the rater could make the planner read all of their scores each time.
-    distinct = Count("unit", distinct=True, filter=Q(rater=by) if by else None)
+    if by:
+        # Told of the rater plainly, the planner might read all of their scores each time.
+        own = own.alias(by=F("rater") + 0).filter(by=by.pk)
 
-    def count(rows: QuerySet[Score]) -> Coalesce:
-        return Coalesce(Subquery(rows.values("assessment").annotate(n=distinct).values("n")), 0)
+    def count(rows: QuerySet[Score]) -> Subquery:
+        """The index has the units in order, and COUNT(DISTINCT) would sort them again."""
+        counting = "(SELECT count(*) FROM (%(subquery)s) units)"
+        return Subquery(rows.values("unit").distinct(), IntegerField(), template=counting)
 
     exact = count(own.filter(~undone, successor=None))
     quick = count(own.filter(supersedes=None) if by else own)
