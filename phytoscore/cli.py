@@ -29,6 +29,7 @@ COMMANDS = (
     "worker",
     "create-account",
     "reset-password",
+    "close-account",
     "backup",
     "restore",
 )

@@ -30,12 +30,11 @@ def command(username: str, link: bool, data: Path | None, as_json: bool) -> None
         from django.conf import settings
 
         from frontend.views.passwords import reset_link
-        from trials.models import User
+        from trials.selectors.people import account_named
         from trials.services.passwords import reset_password
         from trials.services.people import new_password
 
-        if not (user := User.objects.filter(username__iexact=username).first()):
-            raise InputError(f"There is no account “{username}”.")
+        user = account_named(username)
         if not user.is_active:
             raise InputError(f"The account “{user.username}” is closed.")
         if link and not settings.PUBLIC_URL:

@@ -8,9 +8,10 @@ from django.test import Client
 from django.urls import reverse
 
 from trials.models import User
+from trials.selectors.people import managed_only_by
 from trials.services import passwords
 from trials.services.passwords import MAX_REQUESTS, MAX_REQUESTS_PER_ADDRESS, reset_secret
-from trials.services.people import create_token
+from trials.services.people import close_account, create_token, reopen_account, set_roles
 from trials.sign_in import MAX_GUESSES, key_of, network_of
 
 NEW = "mustard-beetle-41"
@@ -171,3 +172,20 @@ def test_tokens_are_listed_for_their_owner_only(api, client, people):
     assert listed == {"id": api.token["id"], "name": "API", "created_at": listed["created_at"]}
     api("delete", f"tokens/{other.pk}", status=404)
     assert client.get("/api/v1/tokens").status_code == 401
+
+
+def test_a_closed_account_has_no_way_in_even_when_opened_again(manager, people, trial):
+    user, (_, secret) = people.manager, create_token(user=people.manager, name="Script")
+    assert [*managed_only_by(user)] == [trial]
+    set_roles(user=user, trial=trial, username="viewer", roles=["manager"])
+    assert not managed_only_by(user)
+    close_account(user)
+    assert [*managed_only_by(people.viewer)] == [trial]
+    for _ in range(2):
+        assert manager.get("/").status_code == 302
+        by_token = Client().get("/api/v1/me", headers={"Authorization": f"Bearer {secret}"})
+        assert by_token.status_code == 401
+        assert not Client().login(username="manager", password="right")
+        reopen_account(user)
+    passwords.reset_password(user=user, password=NEW)
+    assert Client().login(username="manager", password=NEW)

@@ -4,6 +4,7 @@ from django.db.models import Exists, F, OuterRef, QuerySet
 from django.utils import timezone
 
 from trials.access import require
+from trials.errors import InputError
 from trials.models import Invitation, Membership, Role, Trial, User
 
 
@@ -31,3 +32,17 @@ def open_invitations() -> QuerySet[Invitation]:
 def invitations_of(user: User, trial: Trial) -> QuerySet[Invitation]:
     require(user, trial, "manage")
     return open_invitations().filter(trial=trial)
+
+
+def account_named(username: str) -> User:
+    if not (user := User.objects.filter(username__iexact=username).first()):
+        raise InputError(f"There is no account “{username}”.")
+    return user
+
+
+def managed_only_by(user: User) -> QuerySet[Trial]:
+    """Closed accounts do not count as managers."""
+    managers = Membership.objects.filter(role=Role.MANAGER)
+    others = managers.filter(user__is_active=True).exclude(user=user).values("trial")
+    own = Trial.objects.filter(pk__in=managers.filter(user=user).values("trial"))
+    return own.exclude(pk__in=others)

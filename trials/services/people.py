@@ -4,6 +4,7 @@ import hashlib
 import secrets
 from collections.abc import Collection
 
+from django.db import transaction
 from django.utils.crypto import get_random_string
 
 from trials.access import require
@@ -24,6 +25,20 @@ def create_account(
     user = User(username=username, name=name, organisation=organisation)
     user.set_password(password)
     return saved(user), password
+
+
+@transaction.atomic
+def close_account(user: User) -> None:
+    """Sessions depend on the password, so none comes back if the account is opened again."""
+    user.is_active = False
+    user.set_unusable_password()
+    user.save(update_fields=["is_active", "password"])
+    user.tokens.all().delete()
+
+
+def reopen_account(user: User) -> None:
+    user.is_active = True
+    user.save(update_fields=["is_active"])
 
 
 def set_roles(
