@@ -2,11 +2,11 @@
 
 import re
 import statistics
-from dataclasses import dataclass
 from typing import Any
 
 from frontend.templatetags.frontend import as_length
 from trials.reports.figures import fixed
+from trials.reports.results import Grid
 
 FINE_GSD_M = 0.002
 LENS_TERMS = {
@@ -21,16 +21,9 @@ LENS_TERMS = {
 }
 
 
-@dataclass(frozen=True)
-class Grid:
-    """For the `grid` tag. The first column is text, and the others are numbers."""
-
-    header: list[str]
-    rows: list[list[str]]
-
-    @property
-    def align(self) -> list[str]:
-        return ["l"] + ["r"] * (len(self.header) - 1)
+def _grid(header: list[str], rows: list[list[str]]) -> Grid:
+    """The first column is text, and the others are numbers."""
+    return Grid(tuple(header), "l".ljust(len(header), "r"), tuple(map(tuple, rows)))
 
 
 def quality_report(report: Any, target_ids: dict[str, int]) -> dict[str, Any]:
@@ -52,7 +45,7 @@ def quality_report(report: Any, target_ids: dict[str, int]) -> dict[str, Any]:
     errors = {"Leave-one-out": report["loo_mae"], "Check points": report["check_mae"]}
     return shared | {
         "scaled": report["reference"] != "none",
-        "errors": Grid(
+        "errors": _grid(
             ["Mean absolute error, mm", "x", "y", "z"],
             [[name, *axes(mae)] for name, mae in errors.items() if mae],
         ),
@@ -61,19 +54,19 @@ def quality_report(report: Any, target_ids: dict[str, int]) -> dict[str, Any]:
             for row in sorted(report["targets"], key=_in_counting_order)
         ],
         "outliers": [o | {"target": target_ids.get(o["label"])} for o in report["outliers"]],
-        "distances": Grid(
+        "distances": _grid(
             ["Between", "Given, mm", "Found, mm", "Difference, mm"],
             [
                 [f"{d['start']} and {d['end']}", *mm(d["given"], d["found"], _difference(d))]
                 for d in report["distances"]
             ],
         ),
-        "lens": Grid(
+        "lens": _grid(
             ["Term", "Value", "SD"],
             [_lens_row(term, report) for term in LENS_TERMS],
         ),
         "spread": _spread(report["cameras"], mm),
-        "cameras": Grid(
+        "cameras": _grid(
             ["Photo", "Tie points", "Error, px", "SD x, mm", "SD y, mm", "SD z, mm", "SD angle, °"],
             [
                 [
@@ -111,7 +104,7 @@ def _spread(cameras: list[Any], mm: Any) -> Grid:
     columns = list(zip(*(camera["centre_sd"] for camera in cameras), strict=True))
     angles = [max(camera["rotation_sd_deg"]) for camera in cameras]
     kinds: dict[str, Any] = {"Median": statistics.median, "Largest": max}
-    return Grid(
+    return _grid(
         ["SD, mm and °", "x", "y", "z", "Angle"],
         [[name, *mm(*map(of, columns)), fixed(of(angles), 3)] for name, of in kinds.items()],
     )

@@ -179,17 +179,17 @@ def attachment(content: bytes, name: str) -> HttpResponse:
 
 def download(asset: Asset, name: str) -> FileResponse:
     """Streamed, and never shown by the browser, whatever it holds."""
-    return FileResponse(_opened(asset, name), as_attachment=True, filename=name)
+    return FileResponse(stored_file(str(asset.file), name), as_attachment=True, filename=name)
 
 
 def shown(asset: Asset, name: str) -> FileResponse:
     """A picture that the program made itself."""
-    return kept(FileResponse(_opened(asset, name), filename=name))
+    return kept(FileResponse(stored_file(str(asset.file), name), filename=name))
 
 
-def _opened(asset: Asset, name: str) -> Any:
+def stored_file(path: str, name: str) -> Any:
     try:
-        return default_storage.open(str(asset.file))
+        return default_storage.open(path)
     except FileNotFoundError:
         raise exceptions.NotFound(f"{name} is lost from storage.") from None
 

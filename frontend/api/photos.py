@@ -1,6 +1,5 @@
 """A day's photos, and the job that scores them."""
 
-from django.core.files.storage import default_storage
 from django.http import FileResponse, Http404
 from drf_spectacular.utils import OpenApiParameter, extend_schema
 from rest_framework import serializers
@@ -9,7 +8,16 @@ from rest_framework.request import Request
 from rest_framework.response import Response
 
 from frontend.api.assessments import Day
-from frontend.api.base import Endpoint, FileEndpoint, Reason, Shape, download, kept, text
+from frontend.api.base import (
+    Endpoint,
+    FileEndpoint,
+    Reason,
+    Shape,
+    download,
+    kept,
+    stored_file,
+    text,
+)
 from frontend.api.media import ANY_IMAGE
 from imaging.models import Capture, PhotoSet
 from imaging.selectors.surveys import MEASURING, jobs_of
@@ -180,7 +188,7 @@ class PhotoFile(FileEndpoint):
             require(self.user, capture.trial, "see_treatments")
             return download(capture.asset, capture.name)
         require(self.user, capture.trial, "see_photos")
-        copy = default_storage.open(capture.copy_path(size))
+        copy = stored_file(capture.copy_path(size), "The copy")
         return kept(FileResponse(copy, filename="photo.jpg"))
 
 

@@ -3,7 +3,6 @@
 from dataclasses import replace
 
 from django.core.exceptions import PermissionDenied
-from django.core.files.storage import default_storage
 from django.http import FileResponse, Http404
 from django.middleware.csrf import get_token
 from drf_spectacular.utils import OpenApiParameter, extend_schema
@@ -13,7 +12,7 @@ from rest_framework.request import Request
 from rest_framework.response import Response
 
 from frontend.api.assessments import AssessmentOut
-from frontend.api.base import Endpoint, FileEndpoint, Shape, download, flat
+from frontend.api.base import Endpoint, FileEndpoint, Shape, download, flat, stored_file
 from frontend.api.media import JPEG
 from imaging.services.rating_photos import add_rating_photo
 from trials.access import find
@@ -145,7 +144,7 @@ class RatingPhotoFile(FileEndpoint):
             raise PermissionDenied("A rater's photos are for them, managers and viewers.")
         if size == "original":
             return download(photo.asset, f"plot-{photo.unit}")
-        return FileResponse(default_storage.open(photo.copy_path), content_type="image/jpeg")
+        return FileResponse(stored_file(photo.copy_path, "The copy"), content_type="image/jpeg")
 
 
 ENDPOINTS = (

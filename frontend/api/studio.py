@@ -2,7 +2,6 @@
 
 from typing import Any
 
-from django.core.files.storage import default_storage
 from django.http import FileResponse
 from django.utils.text import slugify
 from drf_spectacular.types import OpenApiTypes
@@ -12,7 +11,7 @@ from rest_framework.parsers import MultiPartParser
 from rest_framework.request import Request
 from rest_framework.response import Response
 
-from frontend.api.base import Endpoint, FileEndpoint, Number, Shape, text
+from frontend.api.base import Endpoint, FileEndpoint, Number, Shape, stored_file, text
 from frontend.api.media import JPEG, ZIP
 from models_ml.models import Dataset, StudioJob, Validation
 from models_ml.models.studio import Network
@@ -30,10 +29,7 @@ def ids(**options: Any) -> serializers.ListField:
 
 
 def opened(organisation_id: int, sha256: str) -> Any:
-    try:
-        return default_storage.open(stored_name(organisation_id, sha256))
-    except FileNotFoundError:
-        raise exceptions.NotFound("The file is lost from storage.") from None
+    return stored_file(stored_name(organisation_id, sha256), "The file")
 
 
 def picture(of: Dataset | Validation, organisation_id: int, number: int) -> FileResponse:

@@ -1,6 +1,5 @@
 """A survey's files: uploaded whole or in parts that resume, downloaded, and looked at."""
 
-from django.core.files.storage import default_storage
 from django.http import FileResponse, Http404, HttpResponse, HttpResponseBase
 from drf_spectacular.types import OpenApiTypes
 from drf_spectacular.utils import OpenApiParameter, extend_schema
@@ -9,7 +8,7 @@ from rest_framework.parsers import MultiPartParser
 from rest_framework.request import Request
 from rest_framework.response import Response
 
-from frontend.api.base import Endpoint, FileEndpoint, Shape, download, kept, text
+from frontend.api.base import Endpoint, FileEndpoint, Shape, download, kept, stored_file, text
 from frontend.api.media import ANY_FILE, JPEG
 from imaging.models import Survey, SurveyFile
 from imaging.selectors.surveys import files_of
@@ -139,7 +138,7 @@ class Picture(FileEndpoint):
         photo = self.find(SurveyFile.objects.exclude(width=None).select_related("asset"))
         require(self.user, photo.trial, "see_surveys")
         if size == "small":
-            small = default_storage.open(photo.thumbnail_path)
+            small = stored_file(photo.thumbnail_path, "The small copy")
             return kept(FileResponse(small, filename="photo.jpg"))
         corner = Corner().run_validation(request.query_params)
         with decoding:

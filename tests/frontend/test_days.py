@@ -3,6 +3,7 @@
 import datetime as dt
 
 import pytest
+from django.core.files.storage import default_storage
 from django.urls import reverse
 
 
@@ -24,3 +25,10 @@ def test_an_empty_day_can_be_moved_or_removed(request, manager, trial, kind):
 def test_a_day_with_photos_offers_no_removal(manager, photo_set, proposed):
     proposed("101.jpg", [5])
     assert '"DELETE ' not in manager.get(reverse("edit-photo-set", args=[photo_set.pk])).text
+
+
+def test_a_copy_that_storage_has_lost_is_named(manager, proposed):
+    capture = proposed("101.jpg", [10])
+    default_storage.delete(capture.copy_path("small"))
+    answer = manager.get(f"/api/v1/photos/{capture.pk}/file/small")
+    assert (answer.status_code, answer.json()["detail"]) == (404, "The copy is lost from storage.")

@@ -117,7 +117,7 @@ def test_a_lesson_stays_with_its_model(people, trial, proposed, monkeypatch):
     first, *_ = field(trial, proposed)
     score_all(people.rater, trial)
     lesson = taught(people.manager, trial, "damage")
-    monkeypatch.setattr(lessons, "weights_hash", lambda folder: "0" * 64)
+    monkeypatch.setattr(lessons, "shipped_hash", lambda kind: "0" * 64)
     later = studied(proposed("203.jpg", DAMAGES))
     assert lessons.standing_of(people.viewer, trial).outdated == [lesson.pk]
     with pytest.raises(InputError, match="another model"):
@@ -245,7 +245,7 @@ def test_unread_photos_take_no_places_among_the_plants_to_mark(
 ):
     (read,) = field(trial, proposed, plots=1)
     proposed("203.jpg", DAMAGES * 20, weeds=20)
-    monkeypatch.setattr("models_ml.teaching.choosing.POOL", 4)
+    monkeypatch.setattr("models_ml.selectors.gallery.PER_SPECIES", 2)
     singles, _ = next_to_mark(people.reviewer, trial, "doubtful")
     assert sorted(each.is_crop for each in singles) == [False, False, True, True]
     assert {each.photo.capture_id for each in singles} == {read.pk}
