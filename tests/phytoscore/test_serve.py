@@ -98,12 +98,11 @@ def test_a_photo_is_scored_while_the_heavy_worker_is_held(server):
 
 
 def test_it_listens_on_loopback_only_and_keeps_its_data_private(server):
-    listening = {
-        connection.laddr
-        for process in server.processes()
-        for connection in process.net_connections()
-        if connection.status == psutil.CONN_LISTEN
-    }
+    listening = set()
+    for process in server.processes():
+        # One of PostgreSQL's ends with each connection.
+        with suppress(psutil.NoSuchProcess):
+            listening |= {c.laddr for c in process.net_connections() if c.status == "LISTEN"}
     assert listening == {("127.0.0.1", server.port)}
     for name in ("files", "postgres", "secret-key", "first-password"):
         assert stat.S_IMODE((server.data / name).stat().st_mode) & 0o077 == 0
