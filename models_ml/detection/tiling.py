@@ -11,8 +11,9 @@ from models_ml.detection.boxes import areas, intersections
 TILE_PX = 1600
 OVERLAP_PX = 256
 """Twice the largest typical plant at the working scale, so each is whole in some tile."""
-NESTED_TRUST = 0.4
-"""A box in or around a surer one is usually a leaf or a clump, but may be a plant of its own."""
+TANGLED_TRUST = 0.4
+"""A box in, around or well across a surer one is usually a leaf, a clump or the same plant less
+another leaf, but may be a plant of its own."""
 
 
 @dataclass(frozen=True)
@@ -73,7 +74,7 @@ def merged(boxes: Array, scores: Array, views: Array) -> tuple[Array, Array]:
         free[near[overlap > 0.5]] = False
         if trust[best] == 1:
             nested = shared > 0.85 * np.minimum(sizes[near], sizes[best])
-            trust[near[nested & (overlap > 0.2) & free[near]]] = NESTED_TRUST
+            trust[near[(overlap > np.where(nested, 0.2, 0.3)) & free[near]]] = TANGLED_TRUST
         agreeing = near[overlap > 0.6]
         agreeing = agreeing[np.argsort(-sureness[agreeing], kind="stable")]
         one_each = agreeing[np.unique(views[agreeing], return_index=True)[1]]

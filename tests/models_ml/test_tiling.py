@@ -37,6 +37,12 @@ def test_a_leaf_inside_a_surer_plant_loses_confidence():
     assert scores.ravel() == pytest.approx([0.9, 0.24, 0.5])
 
 
+def test_a_box_across_a_surer_plant_loses_confidence_and_a_touching_one_does_not():
+    boxes = np.array([[0, 0, 32, 34], [12, 2, 52, 34], [0, 26, 32, 60]], float)
+    _, scores = merged(boxes, np.array([[0.9], [0.4], [0.4]]), np.zeros(3))
+    assert scores.ravel() == pytest.approx([0.9, 0.16, 0.4])
+
+
 def test_a_look_alike_crop_counts_as_the_trials_own_but_a_grass_does_not():
     classes = ["ARHHY", "BRSNN", "GLXMA", "ZEAMX", "weed"]
     assert crop_classes(classes, "BRSNN").tolist() == [True, True, True, False, False]
