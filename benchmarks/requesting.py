@@ -194,12 +194,24 @@ class Visitor:
         with sync_playwright() as playwright:
             chromium = playwright.chromium.launch(executable_path=shutil.which("chromium"))
             page, requests = chromium.new_page(base_url=self.server.url), []
-            page.goto(self.server.access["link"])
+            page.context.add_cookies(
+                [
+                    {"name": name, "value": each.value, "url": self.server.url}
+                    for name, each in self.client.cookies.items()
+                ]
+            )
+            page.goto("/")
             page.on("request", requests.append)
+
+            def load(url: str) -> None:
+                answer = page.goto(url)
+                if not (answer and answer.ok and "?next=" not in page.url):
+                    self.refused.append(f"{url} in Chromium")
+
             rows = []
             for label, url in self.html.items():
                 requests.clear()
-                took_ms = round(1000 * seconds(partial(page.goto, url)))
+                took_ms = round(1000 * seconds(partial(load, url)))
                 rows.append((f"`{label}`", took_ms, len(requests)))
         _print("In Chromium", ("ms", "Requests"), rows)
 

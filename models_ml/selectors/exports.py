@@ -51,6 +51,7 @@ def export(
 def version_files(user: User, version: Version) -> dict[str, bytes]:
     """Of the version that locks its trial, with the signatures that it has by now."""
     exports = exports_of(user, version.trial, report_notes, _photos)
+    exports.file("archive.zip")  # It makes most of the others, two at a time.
     files, logo = {name: exports.file(name) for name in EXPORTS}, exports.report.logo
     return files | {LOGO: logo} if logo else files
 

@@ -2,6 +2,7 @@
 
 import json
 from collections.abc import Callable, Iterable, Iterator, Sequence
+from concurrent.futures import ThreadPoolExecutor
 from dataclasses import asdict, dataclass, field
 from functools import cached_property
 from pathlib import Path
@@ -77,12 +78,17 @@ class Exports:
             yield Member(name, [Path(__file__).with_name(name).read_bytes()])
         record = json.dumps(_record(self.report), ensure_ascii=False, indent=2)
         yield Member(RECORD, [record.encode(), b"\n"])
-        csv_files = (f"{name}.csv" for name in ("dictionary", *TABLES))
-        for name in ("report.pdf", "tables.xlsx", *csv_files, LIST):
-            yield Member(name, [self.file(name)])
-        for name, data in self._charts.items():
+        names = "tables.xlsx", *(f"{name}.csv" for name in ("dictionary", *TABLES)), LIST
+        # These two mostly wait for Typst, so the tables are written meanwhile.
+        with ThreadPoolExecutor(2) as beside:
+            report = beside.submit(self.file, "report.pdf")
+            charts = beside.submit(lambda: self._charts)
+            files, words = {name: self.file(name) for name in names}, self.trail_in_words()
+        for name, data in {"report.pdf": report.result(), **files}.items():
+            yield Member(name, [data])
+        for name, data in charts.result().items():
             yield Member(f"charts/{name}", [data])
-        yield Member("audit.csv", [self.trail_in_words()])
+        yield Member("audit.csv", [words])
         yield Member(TRAIL, self.trail())
 
 
