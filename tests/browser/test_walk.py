@@ -81,6 +81,7 @@ def review_and_sign(manager, rater, reviewer, passwords, trial, look):
     manager.goto(trial)
     manager.locator(".step").get_by_role("link", name="Sign").click()
     look_at_both(manager, "8-checklist")
+    expect(manager.get_by_text("Signing, and making")).to_be_hidden()
     answer(manager, "Sign and lock", Why_the_gaps="A quick trial", Your_password=passwords[0])
     rater.context.set_offline(False)
     expect(rater.locator("#sync")).to_have_text("1 not synced · 1 refused")
