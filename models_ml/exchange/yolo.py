@@ -6,7 +6,7 @@ since a program that knows nothing of the table may add, drop or reorder lines.
 
 import io
 from collections import defaultdict, deque
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from itertools import islice
 from pathlib import PurePosixPath
 
@@ -155,6 +155,16 @@ def _key(path: str) -> tuple[str, str]:
     return subset, "/".join([*folders, PurePosixPath(name).stem])
 
 
+def label_line(index: int, box: Iterable[float]) -> str:
+    """From corners in shares of the image's sides."""
+    return f"{index} {' '.join(f'{value:.6f}' for value in _place(box))}\n"
+
+
+def _place(box: Iterable[float]) -> list[float]:
+    x0, y0, x1, y1 = box
+    return [round(value, 6) for value in ((x0 + x1) / 2, (y0 + y1) / 2, x1 - x0, y1 - y0)]
+
+
 def write(images: Sequence[LabelledImage], labels: Sequence[str], *, listed: bool) -> Files:
     """Without the images, they must be `listed` for a reader to know them."""
     ids = {name: index for index, name in enumerate(labels)}
@@ -163,10 +173,8 @@ def write(images: Sequence[LabelledImage], labels: Sequence[str], *, listed: boo
         listings[image.subset].append(f"./images/{image.path}\n")
         lines = []
         for shape in image.shapes:
-            x0, y0, x1, y1 = shape.box
-            place = [round(v, 6) for v in ((x0 + x1) / 2, (y0 + y1) / 2, x1 - x0, y1 - y0)]
-            lines.append(f"{ids[shape.label]} {' '.join(f'{value:.6f}' for value in place)}\n")
-            rows.append((f"images/{image.path}", *place, shape.damage))
+            lines.append(label_line(ids[shape.label], shape.box))
+            rows.append((f"images/{image.path}", *_place(shape.box), shape.damage))
         yield f"labels/{PurePosixPath(image.path).with_suffix('.txt')}", "".join(lines).encode()
     places = {split: f"{split}.txt" if listed else f"images/{split}" for split in sorted(listings)}
     settings = {**places, "names": dict(enumerate(labels))}

@@ -17,6 +17,7 @@ import yaml
 from imaging.cameras.photos import encode_jpeg
 from imaging.pixels import Array
 from models_ml.damage.views import window
+from models_ml.exchange.yolo import label_line
 from models_ml.frames import Frame
 from models_ml.plants import Plant
 from models_ml.studio.splits import Plot
@@ -52,12 +53,8 @@ def write_boxes(
     for photo in photos:
         pixels, boxes = _reviewed_part(read(photo), photo)
         split, stem = splits[photo.plot], f"{photo.group}-{photo.sha256[:12]}"
-        size = np.array(pixels.shape[1::-1])
-        shares = np.hstack([(boxes[:, :2] + boxes[:, 2:]) / 2, boxes[:, 2:] - boxes[:, :2]])
-        lines = (
-            f"{names.index(plant.species)} {' '.join(f'{share:.6f}' for share in row)}\n"
-            for plant, row in zip(photo.plants, shares / np.tile(size, 2), strict=True)
-        )
+        indices = (names.index(plant.species) for plant in photo.plants)
+        lines = map(label_line, indices, (boxes / np.tile(pixels.shape[1::-1], 2)).tolist())
         _write(folder / "labels" / split / f"{stem}.txt", "".join(lines).encode())
         image = folder / "images" / split / f"{stem}.jpg"
         yield _write(image, encode_jpeg(pixels, quality=QUALITY)), photo

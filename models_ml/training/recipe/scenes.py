@@ -16,6 +16,7 @@ from imaging.simulate.sprite import leaf_colour, paste, sunlight
 from imaging.simulate.texture import log_uniform
 from imaging.simulate.weather import photographed, shaded, weathered
 from models_ml.detection.boxes import intersections
+from models_ml.exchange.yolo import label_line
 from models_ml.training.recipe.sources import Outlined
 from models_ml.training.recipe.stock import Stock
 from trials.crops import RAPE, WEED
@@ -136,9 +137,8 @@ def write_scenes(folder: Path, split: str, named: Iterator[tuple[str, Scene]]) -
         (folder / f"images/{stem}.jpg").write_bytes(encode_jpeg(scene.pixels, quality=93))
         lines = []
         for box, species in zip(scene.boxes, scene.species, strict=True):
-            low, high = np.clip(box.reshape(2, 2) / scene.pixels.shape[1::-1], 0, 1)
-            numbers = " ".join(f"{value:.5f}" for value in (*(low + high) / 2, *high - low))
-            lines.append(f"{CLASSES.index(species)} {numbers}\n")
+            shares = np.clip(box / np.tile(scene.pixels.shape[1::-1], 2), 0, 1)
+            lines.append(label_line(CLASSES.index(species), shares.tolist()))
         (folder / f"labels/{stem}.txt").write_text("".join(lines))
     layout = {"train": "images/train", "val": "images/val", "names": dict(enumerate(CLASSES))}
     (folder / "data.yaml").write_text(yaml.safe_dump(layout))
