@@ -210,6 +210,7 @@ class Visitor:
 
             rows = []
             for label, url in self.html.items():
+                page.goto("about:blank")
                 requests.clear()
                 took_ms = round(1000 * seconds(partial(load, url)))
                 rows.append((f"`{label}`", took_ms, len(requests)))
