@@ -54,7 +54,7 @@ def field(out: Path, seed: int, units: int, width: int, plants: int | None, as_j
     (out / "images").mkdir(parents=True, exist_ok=True)
     with truth.open("w", newline="") as file:
         table = csv.writer(file)
-        table.writerow(COLUMNS)
+        table.writerow([*COLUMNS, "simulated"])
         for plot in _rendering(plots):
             photo = photograph(plot, seed, Shot(width, width * 2 // 3, plants))
             image = f"images/plot-{plot.label}.jpg"
@@ -62,7 +62,7 @@ def field(out: Path, seed: int, units: int, width: int, plants: int | None, as_j
             where = image, plot.label, plot.block, TREATMENTS[plot.treatment_number - 1][0]
             for plant in photo.plants:
                 damage = "" if plant.damage is None else f"{plant.damage:.2f}"
-                table.writerow([*where, plant.species, *plant.box, damage])
+                table.writerow([*where, plant.species, *plant.box, damage, "yes"])
     _report(units, out / "images", as_json)
 
 
@@ -136,7 +136,7 @@ def _clear_earlier_run(out: Path) -> None:
     )
     ours = {out / line.partition(",")[0] for line in lines[1:]}
     photos = set((out / "images").glob("plot-*.jpg"))
-    if lines[:1] != [",".join(COLUMNS)] or photos - ours:
+    if not "".join(lines[:1]).startswith(",".join(COLUMNS)) or photos - ours:
         raise InputError(f"{out} holds files that were not rendered. Give --out another folder.")
     for photo in photos:
         photo.unlink()

@@ -4,6 +4,8 @@ import pytest
 from django.db import connection
 from django.test.utils import CaptureQueriesContext
 
+from tests.benches import overhead_bench
+from tests.servers import run
 from tests.signatures import lock
 from tests.values import unit_values
 from tests.workbooks import workbook
@@ -336,3 +338,14 @@ def test_a_column_of_pots_suggests_a_greenhouse_trial(people, heading, given, ki
         import_trial(user=people.manager, unit_kind=given, **file).new_plots[0].trial.unit_kind
         == kind
     )
+
+
+def test_a_trial_from_either_simulators_truth_is_marked_as_simulated(people, tmp_path):
+    run("simulate", "field", "--out", tmp_path, "--units", 8, "--width", 600, "--plants", 1)
+    for folder in tmp_path, overhead_bench().folder:
+        file = {"name": "truth.csv", "data": (folder / "truth.csv").read_bytes()}
+        trial = {"user": people.manager, "application_date": DAY, "crop": "BRSNW", **file}
+        preview = import_trial(store=False, answers=Answers(), **trial)
+        left_out = {each.variable.key: Destination(skip=True) for each in preview.placements}
+        assert import_trial(store=True, answers=Answers(variables=left_out), **trial).stored
+    assert [each.rendered for each in Trial.objects.all()] == [True, True]

@@ -47,7 +47,7 @@ def begin(scene: Scene, out: Path, others: Sequence[str] = ()) -> None:
     _write_json(out / "pots.geojson", _pot_polygons(scene))
     scores = zip(scene.pots, rater_scores(scene.plan, scene.pots), strict=True)
     rows = [pot_truth(scene.plan, pot) | {"rater_score": score} for pot, score in scores]
-    _write_table(out / "truth.csv", rows)
+    _write_table(out / "truth.csv", [row | {"simulated": "yes"} for row in rows])
 
 
 def _survey(scene: Scene) -> list[dict[str, Any]]:
